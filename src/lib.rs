@@ -1,0 +1,12 @@
+//! Model-evaluation metrics as SQL aggregates on Apache DataFusion.
+
+mod error;
+mod files;
+mod session;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod shell;
+mod syntax;
+
+pub use error::{Error, Result};
+pub use session::{Session, SessionBuilder, Table};

@@ -1,0 +1,58 @@
+//! The ready-made way to run evalql's SQL.
+
+mod builder;
+mod run;
+mod tables;
+
+use std::collections::HashMap;
+
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::prelude::SessionContext;
+use parking_lot::RwLock;
+
+pub use builder::SessionBuilder;
+pub use run::Table;
+
+use crate::{Result, syntax};
+
+/// A DataFusion context with the metrics, evalql's SQL, safe file reading and a memory limit.
+pub struct Session {
+    context: SessionContext,
+    parameters: RwLock<HashMap<String, ScalarValue>>,
+}
+
+impl Session {
+    /// A session that uses every core, and a share of the memory that the process may use.
+    pub fn new() -> Result<Self> {
+        Self::builder().build()
+    }
+
+    /// Starts a session with limits of your own.
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
+    }
+
+    /// The context underneath, for the DataFrame API and for functions and tables of your own.
+    pub fn context(&self) -> &SessionContext {
+        &self.context
+    }
+
+    /// Binds `$name` in later statements as a value, never as SQL text.
+    pub fn set_parameter(&self, name: &str, value: impl Into<ScalarValue>) {
+        self.parameters.write().insert(name.into(), value.into());
+    }
+
+    /// Plans one statement without running it.
+    async fn plan(&self, sql: &str) -> Result<LogicalPlan> {
+        let state = self.context.state();
+        let mut statement = syntax::parse(sql, &state)?;
+        syntax::rewrite(&mut statement, &state)?;
+        let plan = state.statement_to_plan(statement).await?;
+        let parameters = self.parameters.read().clone();
+        if parameters.is_empty() {
+            return Ok(plan);
+        }
+        Ok(plan.with_param_values(parameters)?)
+    }
+}

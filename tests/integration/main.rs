@@ -1,0 +1,1 @@
+//! Every integration test, in one binary, since each binary links the whole engine.
