@@ -8,5 +8,5 @@ mod session;
 pub mod shell;
 mod syntax;
 
-pub use error::{Error, Result};
+pub use error::{Error, Place, Result};
 pub use session::{Session, SessionBuilder, Table};

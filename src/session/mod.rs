@@ -2,6 +2,7 @@
 
 mod builder;
 mod run;
+pub(crate) mod spreadsheet;
 mod tables;
 
 use std::collections::HashMap;

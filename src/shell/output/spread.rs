@@ -1,0 +1,129 @@
+//! Structs into columns and lists of structs into rows, for the formats that are flat.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, UInt64Array};
+use arrow::compute::{cast, is_null, nullif, take};
+use arrow::datatypes::{DataType, Field, Fields, Schema};
+use arrow::error::Result;
+use itertools::Itertools;
+
+use crate::shell::engine::Rows;
+use crate::shell::failure::Outcome;
+
+type Column = (String, ArrayRef);
+
+/// Makes a result flat. Other lists stay in their cells.
+pub fn rows(rows: Rows) -> Outcome<Rows> {
+    let schema = batch(&RecordBatch::new_empty(rows.schema))?.schema();
+    Ok(Rows {
+        schema,
+        batches: Box::new(rows.batches.map(|next| Ok(batch(&next?)?))),
+    })
+}
+
+fn batch(batch: &RecordBatch) -> Result<RecordBatch> {
+    let fields = batch.schema_ref().fields().iter();
+    let mut columns = fields
+        .map(|field| field.name().clone())
+        .zip(batch.columns().iter().cloned())
+        .collect_vec();
+    let mut is_outermost = true;
+    while columns.iter().any(|column| members(column).is_some()) {
+        columns = open_structs(open_lists(columns)?, is_outermost)?;
+        is_outermost = false;
+    }
+    let (mut fields, mut arrays) = (Vec::new(), Vec::new());
+    for (name, mut array) in columns {
+        if let DataType::Dictionary(_, values) = array.data_type() {
+            array = cast(&array, values)?;
+        }
+        fields.push(Field::new(name, array.data_type().clone(), true));
+        arrays.push(array);
+    }
+    RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays)
+}
+
+/// The fields of a struct, or of the structs in a list.
+fn members((_, array): &Column) -> Option<&Fields> {
+    let inner = match array.data_type() {
+        DataType::List(item) | DataType::LargeList(item) => item.data_type(),
+        other => other,
+    };
+    match inner {
+        DataType::Struct(fields) if !fields.is_empty() => Some(fields),
+        _ => None,
+    }
+}
+
+/// The items of a list of structs, and which of them each row has.
+fn list_items(column: &Column) -> Option<(ArrayRef, Vec<Range<usize>>)> {
+    members(column)?;
+    let array = &column.1;
+    let (items, offsets): (_, Vec<usize>) = match array.as_list_opt::<i32>() {
+        Some(list) => (
+            list.values(),
+            list.offsets().iter().map(|at| *at as _).collect(),
+        ),
+        None => {
+            let list = array.as_list_opt::<i64>()?;
+            (
+                list.values(),
+                list.offsets().iter().map(|at| *at as _).collect(),
+            )
+        }
+    };
+    let range = |row| offsets[row]..offsets[row + usize::from(array.is_valid(row))];
+    Some((items.clone(), (0..array.len()).map(range).collect()))
+}
+
+/// Gives each item a row. Lists run side by side, and an empty one keeps its group's row.
+fn open_lists(columns: Vec<Column>) -> Result<Vec<Column>> {
+    let lists = columns.iter().map(list_items).collect_vec();
+    if lists.iter().all(Option::is_none) {
+        return Ok(columns);
+    }
+    let least = usize::from(lists.iter().any(Option::is_none));
+    let height = |row: usize| {
+        let lengths = lists.iter().flatten().map(|(_, ranges)| ranges[row].len());
+        lengths.fold(least, usize::max)
+    };
+    let cells = (0..columns[0].1.len())
+        .flat_map(|row| (0..height(row)).map(move |item| (row, item)))
+        .collect_vec();
+    let open = |((name, array), list): (Column, &Option<(ArrayRef, Vec<Range<usize>>)>)| {
+        let index = |&(row, item): &(usize, usize)| match list {
+            Some((_, ranges)) => ranges[row].clone().nth(item).map(|at| at as u64),
+            None => Some(row as u64),
+        };
+        let source = list.as_ref().map_or(&array, |(items, _)| items);
+        let indices: UInt64Array = cells.iter().map(index).collect();
+        Ok((name, take(source, &indices, None)?))
+    };
+    columns.into_iter().zip(&lists).map(open).collect()
+}
+
+/// Gives each field a column: `low` where one struct leaves no doubt, and else `name.low`.
+fn open_structs(columns: Vec<Column>, is_outermost: bool) -> Result<Vec<Column>> {
+    let is_free = |field: &Arc<Field>| columns.iter().all(|(name, _)| name != field.name());
+    let only = columns.iter().filter_map(members).exactly_one().ok();
+    let is_plain = is_outermost && only.is_some_and(|fields| fields.iter().all(is_free));
+    let mut opened = Vec::new();
+    for column in &columns {
+        let (name, array) = column;
+        let Some(fields) = members(column) else {
+            opened.push(column.clone());
+            continue;
+        };
+        let absent = is_null(array)?;
+        for (field, values) in fields.iter().zip(array.as_struct().columns()) {
+            let name = match is_plain {
+                true => field.name().clone(),
+                false => format!("{name}.{}", field.name()),
+            };
+            opened.push((name, nullif(values, &absent)?));
+        }
+    }
+    Ok(opened)
+}

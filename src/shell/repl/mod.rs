@@ -1,0 +1,8 @@
+//! The prompt.
+
+use super::failure::Outcome;
+use super::interpreter::Interpreter;
+
+pub fn run(interpreter: &mut Interpreter) -> Outcome {
+    interpreter.read("-")
+}

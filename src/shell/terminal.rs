@@ -1,0 +1,145 @@
+//! Colour, width and text that is safe to show.
+
+use std::borrow::Cow;
+use std::env;
+use std::io::{self, IsTerminal, Write};
+
+use itertools::Itertools;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::progress;
+
+/// A terminal that results are shown on.
+#[derive(Clone, Copy)]
+pub struct Screen {
+    pub width: usize,
+    pub height: usize,
+    pub colour: bool,
+}
+
+impl Screen {
+    /// What to lay out for when there is no terminal to ask.
+    pub const PLAIN: Self = Self {
+        width: 80,
+        height: 24,
+        colour: false,
+    };
+
+    /// Standard output, if it is a terminal.
+    pub fn of_stdout() -> Option<Self> {
+        io::stdout().is_terminal().then(|| {
+            let size = terminal_size::terminal_size();
+            Self {
+                width: size.map_or(Self::PLAIN.width, |(width, _)| width.0.into()),
+                height: size.map_or(Self::PLAIN.height, |(_, height)| height.0.into()),
+                colour: wants_colour(),
+            }
+        })
+    }
+
+    pub fn paint(self, ink: Ink, text: &str) -> String {
+        if self.colour {
+            ink.paint(text)
+        } else {
+            text.into()
+        }
+    }
+}
+
+pub fn wants_colour() -> bool {
+    env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && env::var_os("TERM").is_none_or(|value| value != "dumb")
+}
+
+/// An escape sequence that styles text.
+#[derive(Clone, Copy)]
+pub struct Ink(pub &'static str);
+
+impl Ink {
+    pub const RESET: &str = "\x1b[0m";
+    pub const BOLD: Self = Self("\x1b[1m");
+    pub const FAINT: Self = Self("\x1b[2m");
+    pub const ERROR: Self = Self("\x1b[1;31m");
+    pub const KEYWORD: Self = Self("\x1b[32m");
+    pub const LITERAL: Self = Self("\x1b[33m");
+    pub const METRIC: Self = Self("\x1b[36m");
+
+    pub fn paint(self, text: &str) -> String {
+        format!("{}{text}{}", self.0, Self::RESET)
+    }
+}
+
+/// Writes a titled message on standard error.
+pub fn tell(ink: Ink, title: &str, message: &str) {
+    let screen = Screen {
+        colour: io::stderr().is_terminal() && wants_colour(),
+        ..Screen::PLAIN
+    };
+    let text = format!(
+        "{} {}\n",
+        screen.paint(ink, title),
+        printable_lines(message)
+    );
+    write_aside(&text);
+}
+
+/// Writes a line that is no result on standard error.
+pub fn note(message: &str) {
+    write_aside(&format!("{}\n", printable_lines(message)));
+}
+
+fn write_aside(text: &str) {
+    // With standard error closed, there is nowhere left to say so.
+    let _ = progress::aside(|| io::stderr().write_all(text.as_bytes()));
+}
+
+/// Whether a character would steer a terminal, or reorder the text around it.
+fn steers(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` on one line, with its control characters spelled out.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(steers) {
+        return text.into();
+    }
+    let mut safe = String::new();
+    for c in text.chars() {
+        if steers(c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe.into()
+}
+
+/// As [`printable`], but lines and tabs stay.
+pub fn printable_lines(text: &str) -> String {
+    let line = |line: &str| line.split('\t').map(printable).join("\t");
+    text.split('\n').map(line).join("\n")
+}
+
+/// `text`, cut with an ellipsis if it is more than `width` cells wide.
+pub fn shorten(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.into();
+    }
+    let mut used = 1;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= width
+    };
+    text.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// `1,234,567`.
+pub fn thousands(count: usize) -> String {
+    indicatif::HumanCount(count as u64).to_string()
+}
+
+/// `1 row`, `1,200 rows`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", thousands(count))
+}
