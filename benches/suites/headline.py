@@ -59,7 +59,7 @@ NUMPY_AUC = on_arrays(
 )
 
 
-def read_roc(fpr: Array, tpr: Array) -> list[float]:
+def read_roc(fpr: Array, tpr: Array) -> list[Any]:
     return [np.trapezoid(tpr, fpr), *tpr[last_within(fpr, FARS)]]
 
 
