@@ -1,0 +1,87 @@
+//! Metrics of how good probabilities are as probabilities.
+
+use super::prelude::*;
+
+const LOSS: Metric = Metric {
+    arguments: &[&PROB, &TRUTH],
+    better: Lower,
+    interval: Some(Interval::RowVariance),
+    test: Some(Test::Differences),
+    ..Metric::PLAIN
+};
+
+const CALIBRATION: Metric = Metric {
+    options: &[&BINS],
+    list_range: Some(UNIT),
+    interval: None,
+    test: None,
+    ..LOSS
+};
+
+pub const METRICS: &[Metric] = &[
+    Metric {
+        name: "log_loss",
+        formula: Formula::Mean(Term::Probabilities(
+            rowwise!(|prob, truth| surprise(prob * truth + (1.0 - prob) * (1.0 - truth))),
+            Some(|probs, truth| surprise(probs.at(truth))),
+        )),
+        range: NON_NEGATIVE,
+        list_range: Some(NON_NEGATIVE),
+        help: "The mean of −ln(probability of the true class), clipped at Float64's epsilon.",
+        example: "SELECT log_loss(score, y) FROM preds",
+        ..LOSS
+    },
+    Metric {
+        name: "brier",
+        known_as: &["brier_score_loss"],
+        formula: Formula::Mean(Term::Probabilities(
+            rowwise!(|prob, truth| (prob - truth).powi(2)),
+            Some(|probs, truth| {
+                let own = probs.at(truth).clamp(0.0, 1.0);
+                let others = probs.sum(|prob| prob.clamp(0.0, 1.0).powi(2)) - own.powi(2);
+                others + (1.0 - own).powi(2)
+            }),
+        )),
+        list_range: Some((0.0, 2.0)),
+        help: "The mean squared error of the probability. Given a list, it sums over the classes.",
+        example: "SELECT brier(score, y) FROM preds",
+        ..LOSS
+    },
+    Metric {
+        name: "ece",
+        formula: Formula::Bins(|bins| {
+            let error: f64 = bins.iter().map(|bin| (bin.probability - bin.positives).abs()).sum();
+            error / bins.iter().map(|bin| bin.weight).sum::<f64>()
+        }),
+        help: "Expected calibration error: the mean gap between each bin's probability and its \
+               rate of positives. Given a list, it judges the top label.",
+        example: "SELECT ece(score, y, bins => 10) FROM preds",
+        ..CALIBRATION
+    },
+    Metric {
+        name: "calibration_curve",
+        formula: Formula::BinRows(
+            &[
+                Column("low", Real),
+                Column("high", Real),
+                Column("n", ColumnKind::Count),
+                Column("mean_prob", Real),
+                Column("positive_rate", Real),
+            ],
+            |bins, options, out| {
+                let count = options.number(&BINS);
+                for bin in bins {
+                    out.push([bin.index / count, (bin.index + 1.0) / count, bin.weight]);
+                    out.push([bin.probability / bin.weight, bin.positives / bin.weight]);
+                }
+            },
+        ),
+        help: "The bins of `ece` that hold rows.",
+        example: "SELECT calibration_curve(score, y, bins => 5).* FROM preds",
+        ..CALIBRATION
+    },
+];
+
+fn surprise(probability: f64) -> f64 {
+    -probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln()
+}

@@ -1,0 +1,154 @@
+//! Summaries of predicted labels, from the cheapest to the most detailed.
+
+use foldhash::HashMap;
+
+use super::tally::Tally;
+use super::{LabelId, Reader, Result, Summary, Total, Writer};
+
+/// The four cells of a binary problem.
+#[derive(Debug, Default)]
+pub struct Counts([Total; 4]);
+
+impl Counts {
+    /// Adds to the cell `2 * truth + pred`.
+    #[inline]
+    pub fn add(&mut self, cell: u8, weight: f64) {
+        self.0[cell as usize & 3] += weight;
+    }
+
+    /// The cells that occur, given the negative labels of `pred` and `truth`.
+    pub fn cells(&self, negatives: [LabelId; 2]) -> impl Iterator<Item = (Cell, f64)> {
+        let [pred, truth] = negatives.map(|negative| [negative, 1]);
+        let cell = move |index: usize| Cell::new(pred[index & 1], truth[index >> 1]);
+        let weights = self.0.map(Total::get).into_iter().enumerate();
+        weights.filter_map(move |(index, weight)| (weight > 0.0).then(|| (cell(index), weight)))
+    }
+}
+
+impl Summary for Counts {
+    fn write(self, out: &mut Writer) -> Result<()> {
+        out.value(self.0);
+        Ok(())
+    }
+
+    fn merge(&mut self, input: &mut Reader) -> Result<()> {
+        add_each(&mut self.0, input.value()?);
+        Ok(())
+    }
+
+    fn heap_size(&self) -> usize {
+        0
+    }
+}
+
+/// For each class its false negatives, true positives and false positives, and a spare slot
+/// that lets [`Classes::add`] run without a branch.
+#[derive(Debug, Default)]
+pub struct Classes(Tally<[Total; 4]>);
+
+impl Classes {
+    #[inline]
+    pub fn add(&mut self, pred: LabelId, truth: LabelId, weight: f64) {
+        let hit = usize::from(pred == truth);
+        self.0.at(truth)[hit] += weight;
+        self.0.at(pred)[2 + hit] += weight;
+    }
+
+    /// Each class with its `[fn, tp, fp]`.
+    pub fn iter(&self) -> impl Iterator<Item = (LabelId, [f64; 3])> {
+        let classes = self.0.iter();
+        classes.map(|(id, [missed, hit, wrong, _])| (id, [missed, hit, wrong].map(Total::get)))
+    }
+}
+
+impl Summary for Classes {
+    fn write(self, out: &mut Writer) -> Result<()> {
+        out.count(self.0.iter().count());
+        for (id, totals) in self.0.iter() {
+            out.label(id);
+            out.value(totals);
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, input: &mut Reader) -> Result<()> {
+        for _ in 0..input.count()? {
+            add_each(self.0.at(input.label()?), input.value()?);
+        }
+        Ok(())
+    }
+
+    fn heap_size(&self) -> usize {
+        self.0.heap_size()
+    }
+}
+
+/// A combination of labels in one row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cell {
+    pub pred: LabelId,
+    pub truth: LabelId,
+    /// A second model's prediction, or the row's group in a fairness metric.
+    pub third: LabelId,
+}
+
+impl Cell {
+    pub fn new(pred: LabelId, truth: LabelId) -> Self {
+        let third = 0;
+        Self { pred, truth, third }
+    }
+}
+
+/// The weight of each combination of labels that occurs.
+#[derive(Debug, Default)]
+pub struct Cells {
+    weights: HashMap<Cell, Total>,
+    /// Whether some weight was not a whole number of rows.
+    pub fractional: bool,
+}
+
+impl Cells {
+    #[inline]
+    pub fn add(&mut self, cell: Cell, weight: f64) {
+        *self.weights.entry(cell).or_default() += weight;
+    }
+
+    /// The cells, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = (Cell, f64)> {
+        self.weights.iter().map(|(cell, w)| (*cell, w.get()))
+    }
+}
+
+impl Summary for Cells {
+    fn write(self, out: &mut Writer) -> Result<()> {
+        out.value(u8::from(self.fractional));
+        out.count(self.weights.len());
+        for (cell, weight) in self.weights {
+            for id in [cell.pred, cell.truth, cell.third] {
+                out.label(id);
+            }
+            out.value(weight);
+        }
+        Ok(())
+    }
+
+    fn merge(&mut self, input: &mut Reader) -> Result<()> {
+        self.fractional |= input.value::<u8>()? != 0;
+        for _ in 0..input.count()? {
+            let (pred, truth, third) = (input.label()?, input.label()?, input.label()?);
+            let cell = Cell { pred, truth, third };
+            *self.weights.entry(cell).or_default() += input.value::<Total>()?;
+        }
+        Ok(())
+    }
+
+    fn heap_size(&self) -> usize {
+        self.weights.capacity() * (size_of::<(Cell, Total)>() + 1)
+    }
+}
+
+pub(super) fn add_each<const N: usize>(totals: &mut [Total; N], more: [Total; N]) {
+    for (total, term) in totals.iter_mut().zip(more) {
+        *total += term;
+    }
+}

@@ -1,0 +1,98 @@
+//! Sorting entries that fit in the processor's cache.
+
+use super::Entry;
+
+/// Below this many entries, comparing beats counting.
+const FEW: usize = 400;
+const DIGIT_BITS: u32 = 11;
+const DIGITS: usize = 1 << DIGIT_BITS;
+
+/// The lowest and highest key.
+pub(super) fn key_range<E: Entry>(entries: &[E], range: (u64, u64)) -> (u64, u64) {
+    let keys = entries.iter().map(|entry| entry.key());
+    keys.fold(range, |(low, high), key| (low.min(key), high.max(key)))
+}
+
+/// Sorts by key. Two radix passes order the leading bits in which keys differ, which is all
+/// of them or leaves few neighbours out of order, however wide the keys are.
+#[multiversion::multiversion(targets = "simd")]
+pub(super) fn sort<E: Entry>(entries: &mut [E], spare: &mut Vec<E>) {
+    if entries.len() < FEW {
+        return entries.sort_unstable_by_key(|entry| entry.key());
+    }
+    let (low, high) = key_range(entries, (u64::MAX, 0));
+    if low == high {
+        return;
+    }
+    let differing = (high - low).ilog2() + 1;
+    let digit_bits = (differing.min(entries.len().ilog2() + 8).div_ceil(2)).min(DIGIT_BITS);
+    let ignored = differing.saturating_sub(2 * digit_bits);
+    let mask = (1 << digit_bits) - 1;
+    let prefix = |entry: E| ((entry.key() - low) >> ignored) as usize;
+    let minor = |entry: E| prefix(entry) & mask & (DIGITS - 1);
+    let major = |entry: E| (prefix(entry) >> digit_bits) & (DIGITS - 1);
+
+    let mut starts = [[0u32; DIGITS]; 2];
+    for &entry in &*entries {
+        starts[0][minor(entry)] += 1;
+        starts[1][major(entry)] += 1;
+    }
+    if spare.len() < entries.len() {
+        spare.resize(entries.len(), E::zeroed());
+    }
+    let spare = &mut spare[..entries.len()];
+    distribute(entries, spare, &mut starts[0], mask, minor);
+    distribute(spare, entries, &mut starts[1], mask, major);
+
+    let mut index = if ignored > 0 { 1 } else { entries.len() };
+    while index < entries.len() {
+        if entries[index].key() < entries[index - 1].key() {
+            let shared = prefix(entries[index]);
+            let alike = |entry: &&E| prefix(**entry) == shared;
+            let start = index - entries[..index].iter().rev().take_while(alike).count();
+            index += entries[index..].iter().take_while(alike).count();
+            entries[start..index].sort_unstable_by_key(|entry| entry.key());
+        }
+        index += 1;
+    }
+}
+
+#[inline(always)]
+fn distribute<E: Entry>(
+    from: &[E],
+    to: &mut [E],
+    counts: &mut [u32; DIGITS],
+    highest_digit: usize,
+    digit: impl Fn(E) -> usize,
+) {
+    let mut start = 0;
+    for count in &mut counts[..=highest_digit] {
+        start += std::mem::replace(count, start);
+    }
+    for &entry in from {
+        let next = &mut counts[digit(entry)];
+        to[*next as usize] = entry;
+        *next += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::rngs::Xoshiro256PlusPlus;
+    use rand::{Rng, SeedableRng};
+
+    #[test]
+    fn agrees_with_the_standard_sort() {
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
+        for length in [0, 399, 400, 5_000] {
+            for bits in [1, 11, 22, 23, 40, 64] {
+                let keys = (0..length).map(|_| random.next_u64() >> (64 - bits));
+                let mut keys: Vec<u64> = keys.chain((bits == 40).then_some(u64::MAX)).collect();
+                let mut expected = keys.clone();
+                expected.sort_unstable();
+                super::sort(&mut keys, &mut Vec::new());
+                assert_eq!(keys, expected, "{length} keys of {bits} bits");
+            }
+        }
+    }
+}
