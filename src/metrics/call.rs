@@ -67,7 +67,8 @@ impl Call {
         self.function.twin.is_some() || matches!(self.formula(), Formula::Moments(..))
     }
 
-    fn average(&self) -> Option<&str> {
+    /// The average over classes, if one is asked for.
+    pub fn average(&self) -> Option<&str> {
         self.options.choice(&AVERAGE).filter(|&average| average != "binary")
     }
 

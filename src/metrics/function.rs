@@ -84,6 +84,10 @@ impl Function {
         options.filter(|option| !is_argument(option.name)).collect()
     }
 
+    pub fn takes(&self, option: &Parameter) -> bool {
+        self.options().iter().any(|own| own.name == option.name)
+    }
+
     pub fn signature(&self) -> String {
         let arguments = self.arguments().iter().map(|a| a.name).join(", ");
         let optional = self.metric.optional.map(|option| format!(" [, {}]", option.name));

@@ -132,9 +132,7 @@ impl Formula {
     /// The options that every formula of this kind takes.
     pub fn options(&self) -> &'static [&'static Parameter] {
         match self {
-            Self::Count(_) | Self::Share(..) | Self::Confusion(_) | Self::ConfusionRows(..) => {
-                &[&p::POSITIVE, &p::THRESHOLD, &p::WEIGHT, &p::IGNORE_CASE]
-            }
+            _ if self.reads_confusion() => &[&p::POSITIVE, &p::THRESHOLD, &p::WEIGHT, &p::IGNORE_CASE],
             Self::Gap(..) | Self::GroupRows(..) => {
                 &[&p::POSITIVE, &p::THRESHOLD, &p::WEIGHT, &p::MIN_ROWS, &p::IGNORE_CASE]
             }
@@ -145,6 +143,15 @@ impl Formula {
                 _ => &[&p::POSITIVE, &p::WEIGHT, &p::IGNORE_CASE],
             },
         }
+    }
+
+    pub fn reads_confusion(&self) -> bool {
+        matches!(self, Self::Count(_) | Self::Share(..) | Self::Confusion(_) | Self::ConfusionRows(..))
+    }
+
+    /// Whether the model's output is a label, or becomes one at a threshold.
+    pub fn reads_predictions(&self) -> bool {
+        self.reads_confusion() || matches!(self, Self::Gap(..) | Self::GroupRows(..))
     }
 
     pub fn terms(&self) -> &[Term] {
@@ -159,12 +166,37 @@ impl Formula {
 /// A number for each row of a batch.
 #[derive(Debug)]
 pub enum Term {
-    /// From predicted and true numbers.
+    /// From the prediction minus the truth, and the truth.
     Numbers(Columnwise),
     /// From a probability and its 0 or 1, or else from a list of them and the true class.
     Probabilities(Columnwise, Option<fn(ScoreList, usize) -> f64>),
     /// From the true class's place among the scores.
     Ranks(fn(&[Rank], &Options) -> Vec<f64>),
+}
+
+/// The engine shows a term the one kind of input that it reads.
+impl Term {
+    pub fn of_columns(&self, outputs: &[f64], truths: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Numbers(term) | Self::Probabilities(term, _) => term(outputs, truths),
+            Self::Ranks(_) => Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub fn of_list(&self, probabilities: ScoreList, truth: usize) -> f64 {
+        match self {
+            Self::Probabilities(_, Some(term)) => term(probabilities, truth),
+            _ => f64::NAN,
+        }
+    }
+
+    pub fn of_ranks(&self, ranks: &[Rank], options: &Options) -> Vec<f64> {
+        match self {
+            Self::Ranks(term) => term(ranks, options),
+            _ => Vec::new(),
+        }
+    }
 }
 
 pub type Columnwise = fn(&[f64], &[f64]) -> Vec<f64>;

@@ -69,6 +69,11 @@ impl<'a> Output<'a> {
         Ok(())
     }
 
+    /// Takes back what was pushed for this group.
+    pub fn discard_group(&mut self) {
+        self.cells.truncate(self.group_start);
+    }
+
     /// Ends a group, whose result is NULL if nothing was pushed for it.
     #[inline]
     pub fn end_group(&mut self) {

@@ -10,10 +10,10 @@ use super::{LabelId, Reader, Result, Summary, Total, Writer};
 pub struct Counts([Total; 4]);
 
 impl Counts {
-    /// Adds to the cell `2 * truth + pred`.
+    /// Adds to a cell whose labels are 0 or 1.
     #[inline]
-    pub fn add(&mut self, cell: u8, weight: f64) {
-        self.0[cell as usize & 3] += weight;
+    pub fn add(&mut self, cell: Cell, weight: f64) {
+        self.0[(2 * cell.truth + cell.pred) as usize & 3] += weight;
     }
 
     /// The cells that occur, given the negative labels of `pred` and `truth`.
@@ -110,6 +110,7 @@ pub struct Cells {
 impl Cells {
     #[inline]
     pub fn add(&mut self, cell: Cell, weight: f64) {
+        self.fractional |= weight != weight as u64 as f64;
         *self.weights.entry(cell).or_default() += weight;
     }
 

@@ -76,6 +76,18 @@ impl<E: Pod> Pile<E> {
         Ok(())
     }
 
+    pub fn extend(&mut self, mut entries: &[E], workspace: &Workspace) -> Result<()> {
+        while !entries.is_empty() {
+            if self.tail.len() == self.tail.capacity() {
+                self.make_room(workspace)?;
+            }
+            let room = (self.tail.capacity() - self.tail.len()).min(entries.len());
+            self.tail.extend_from_slice(&entries[..room]);
+            entries = &entries[room..];
+        }
+        Ok(())
+    }
+
     #[cold]
     fn make_room(&mut self, workspace: &Workspace) -> Result<()> {
         let full = piece_bytes(workspace) / size_of::<E>();

@@ -21,6 +21,24 @@ impl<E: bytemuck::Pod> Ranked<E> {
         self.0[usize::from(positive)].push(entry, workspace)
     }
 
+    /// Adds many rows, whose sides are 1 for a positive and 0 for a negative.
+    pub fn add_all(&mut self, entries: &[E], sides: &[u32], workspace: &Workspace) -> Result<()> {
+        // Each entry is written to both ends and kept at one, since a branch would mispredict.
+        let mut parted = vec![E::zeroed(); entries.len() + 1];
+        let (mut front, mut back) = (0, entries.len());
+        for (&entry, &side) in entries.iter().zip(sides) {
+            (parted[front], parted[back]) = (entry, entry);
+            front += (1 - side) as usize;
+            back -= side as usize;
+        }
+        self.0[0].extend(&parted[..front], workspace)?;
+        self.0[1].extend(&parted[back + 1..], workspace)
+    }
+
+    pub fn has_positives(&self) -> bool {
+        self.0[1].len() > 0
+    }
+
     pub fn len(&self) -> usize {
         self.0[0].len() + self.0[1].len()
     }

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 
-const SQUARED_ERROR: Term = Term::Numbers(rowwise!(|pred, truth| (pred - truth).powi(2)));
+const SQUARED_ERROR: Term = Term::Numbers(rowwise!(|error, _| error * error));
 
 const ERROR: Metric = Metric {
     range: NON_NEGATIVE,
@@ -16,7 +16,7 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "mae",
         known_as: &["mean_absolute_error"],
-        formula: Formula::Mean(Term::Numbers(rowwise!(|pred, truth| (pred - truth).abs()))),
+        formula: Formula::Mean(Term::Numbers(rowwise!(|error, _| error.abs()))),
         help: "The mean absolute error.",
         example: "SELECT mae(pred, y) FROM progression",
         ..ERROR
@@ -40,9 +40,9 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "mape",
         known_as: &["mean_absolute_percentage_error"],
-        formula: Formula::Mean(Term::Numbers(rowwise!(|pred, truth| match truth {
+        formula: Formula::Mean(Term::Numbers(rowwise!(|error, truth| match truth {
             0.0 => f64::NAN,
-            _ => ((pred - truth) / truth).abs(),
+            _ => (error / truth).abs(),
         }))),
         help: "The mean absolute error as a fraction of the truth; NULL if any truth is 0.",
         example: "SELECT mape(pred, y) FROM progression",

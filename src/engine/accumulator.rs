@@ -1,0 +1,255 @@
+//! The one accumulator: a summary and a witness for each group.
+
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, LargeBinaryArray, StructArray};
+use arrow::buffer::OffsetBuffer;
+use arrow::datatypes::{DataType, Field};
+use datafusion::error::Result;
+use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
+use itertools::Itertools;
+
+use super::decode::{Batch, Labeller, Rows};
+use super::feeds::{self, Feed, Reading};
+use super::results::{field_name, result_type, to_array};
+use super::spec::{Spec, SummaryKind, Types};
+use super::witness::Witness;
+use crate::metrics::parameters::POSITIVE;
+use crate::metrics::{Output, Trait};
+use crate::summary::{self, Reader, Summary, Workspace, Writer, invalid};
+
+/// A bound call with the types of its arguments: what accumulators are started from.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub spec: Arc<Spec>,
+    pub types: Types,
+}
+
+impl Recipe {
+    pub fn new(arguments: &[DataType]) -> Result<Self> {
+        let spec = Arc::new(Spec::from_type(arguments.last())?);
+        let types = Types::of(&spec, arguments);
+        Ok(Self { spec, types })
+    }
+
+    pub fn start(&self, workspace: Arc<Workspace>) -> Box<dyn Groups> {
+        feeds::start(self, workspace)
+    }
+
+    pub fn result_type(&self) -> DataType {
+        let types = self.call_types().exactly_one();
+        types.unwrap_or_else(|several| DataType::Struct(several.enumerate().map(call_field).collect()))
+    }
+
+    fn call_types(&self) -> impl Iterator<Item = DataType> {
+        let calls = self.spec.calls.iter();
+        calls.map(|call| result_type(call.function, &self.types, call.options.has(&POSITIVE)))
+    }
+}
+
+fn call_field((place, kind): (usize, DataType)) -> Field {
+    Field::new(field_name(place), kind, true)
+}
+
+/// A [`GroupsAccumulator`] whose groups can be read more than once, as windows need.
+pub trait Groups: GroupsAccumulator + Sync {
+    /// The results of the first `count` groups.
+    fn read(&mut self, count: usize) -> Result<ArrayRef>;
+}
+
+pub struct Accumulator<F: Feed> {
+    recipe: Recipe,
+    feed: F,
+    labeller: Labeller,
+    summaries: Vec<F::Summary>,
+    witnesses: Vec<Witness>,
+    workspace: Arc<Workspace>,
+    heap: HeapEstimate,
+}
+
+impl<F: Feed> Accumulator<F> {
+    pub fn new(recipe: &Recipe, workspace: Arc<Workspace>) -> Self {
+        Self {
+            feed: F::new(recipe),
+            labeller: Labeller::new(recipe),
+            recipe: recipe.clone(),
+            summaries: Vec::new(),
+            witnesses: Vec::new(),
+            workspace,
+            heap: HeapEstimate::default(),
+        }
+    }
+
+    fn grow_to(&mut self, groups: usize) {
+        if groups > self.summaries.len() {
+            self.summaries.resize_with(groups, Default::default);
+            self.witnesses.resize(groups, Witness::default());
+        }
+    }
+
+    /// Walking the groups after every batch would take quadratic time, so between walks the
+    /// input's own size stands in for the growth.
+    fn account(&mut self, rows: usize, bytes: usize) {
+        self.heap.bytes += bytes;
+        self.heap.rows_unmeasured += rows;
+        if self.heap.rows_unmeasured >= self.summaries.len() {
+            self.measure();
+        }
+    }
+
+    fn measure(&mut self) {
+        let bytes = self.summaries.iter().map(Summary::heap_size).sum();
+        self.heap = HeapEstimate { bytes, rows_unmeasured: 0 };
+    }
+
+    fn take(&mut self, emit: EmitTo) -> impl Iterator<Item = (F::Summary, Witness)> + use<F> {
+        let summaries = emit.take_needed(&mut self.summaries);
+        let witnesses = emit.take_needed(&mut self.witnesses);
+        let freed = summaries.iter().map(Summary::heap_size).sum();
+        self.heap.bytes = if self.summaries.is_empty() { 0 } else { self.heap.bytes.saturating_sub(freed) };
+        summaries.into_iter().zip(witnesses)
+    }
+
+    fn write(&mut self, emit: EmitTo) -> summary::Result<ArrayRef> {
+        let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
+        for (summary, witness) in self.take(emit) {
+            let (labels, workspace) = (&self.labeller.labels, &*self.workspace);
+            let mut out = Writer { bytes: &mut bytes, labels, workspace };
+            out.value(witness);
+            summary.write(&mut out)?;
+            offsets.push(bytes.len() as i64);
+        }
+        Ok(Arc::new(LargeBinaryArray::new(OffsetBuffer::new(offsets.into()), bytes.into(), None)))
+    }
+
+    fn merge(&mut self, states: &LargeBinaryArray, groups: &[usize]) -> summary::Result<()> {
+        for (state, &group) in states.iter().zip(groups) {
+            let Some(bytes) = state else { continue };
+            let (labels, workspace) = (&mut self.labeller.labels, &*self.workspace);
+            let mut input = Reader { bytes, labels, workspace };
+            self.witnesses[group] = self.witnesses[group].and(input.value()?);
+            self.summaries[group].merge(&mut input)?;
+        }
+        Ok(())
+    }
+
+    fn results(&mut self, count: usize) -> summary::Result<Vec<ArrayRef>> {
+        self.grow_to(count);
+        let (spec, workspace) = (&*self.recipe.spec, &*self.workspace);
+        let labels = &self.labeller.labels;
+        let output = |call: &crate::metrics::Call| Output::new(call.function.shape(), workspace);
+        let mut outputs = spec.calls.iter().map(output).collect_vec();
+        let mut scratch = F::Scratch::default();
+        for (summary, &witness) in self.summaries[..count].iter_mut().zip(&self.witnesses) {
+            workspace.proceed()?;
+            let lacks_positive = judge(spec, witness)?;
+            let (calls, outputs) = (&spec.calls[..], &mut outputs[..]);
+            let mut reading = Reading { calls, outputs, labels, witness, workspace };
+            self.feed.read(summary, &mut scratch, &mut reading)?;
+            for (call, output) in reading.each() {
+                if lacks_positive && !call.function.metric.is(Trait::Tally) {
+                    output.discard_group();
+                }
+                output.end_group();
+            }
+        }
+        let outputs = outputs.iter().zip(self.recipe.call_types());
+        outputs.map(|(output, kind)| to_array(output, &kind, labels)).collect()
+    }
+}
+
+/// Fails a group whose rows disagree, and tells whether `positive` looks like a typo in it.
+#[inline]
+fn judge(spec: &Spec, witness: Witness) -> summary::Result<bool> {
+    for (position, (_, column)) in spec.columns.iter().enumerate() {
+        if witness.saw(Witness::zero(position) | Witness::minus_one(position)) {
+            invalid!(
+                "{column} holds both 0 and -1. If they are two classes, say positive => 1 or \
+                 average => 'macro'; if -1 means unlabelled, filter it out"
+            );
+        }
+    }
+    match witness.two_values() {
+        Some([a, b]) if spec.calls[0].listed => {
+            invalid!("the lists differ in length: one has {a} scores and another {b}")
+        }
+        // A search that finds nothing relevant has failed, and stays in the average.
+        Some(_) => Ok(!witness.saw(Witness::POSITIVE) && spec.summary != SummaryKind::Retrieved),
+        None => Ok(false),
+    }
+}
+
+#[derive(Default)]
+struct HeapEstimate {
+    bytes: usize,
+    rows_unmeasured: usize,
+}
+
+impl<F: Feed> Groups for Accumulator<F> {
+    fn read(&mut self, count: usize) -> Result<ArrayRef> {
+        let results = self.results(count).map_err(|error| self.recipe.spec.blame(error))?;
+        Ok(results.into_iter().exactly_one().unwrap_or_else(|several| {
+            let results = several.collect_vec();
+            let types = results.iter().map(|result| result.data_type().clone());
+            Arc::new(StructArray::new(types.enumerate().map(call_field).collect(), results, None))
+        }))
+    }
+}
+
+impl<F: Feed> GroupsAccumulator for Accumulator<F> {
+    fn update_batch(
+        &mut self,
+        arguments: &[ArrayRef],
+        groups: &[usize],
+        filter: Option<&BooleanArray>,
+        total_groups: usize,
+    ) -> Result<()> {
+        self.grow_to(total_groups);
+        let spec = &*self.recipe.spec;
+        let added = Rows::each(spec, arguments, groups, filter, |rows| {
+            let (labeller, witnesses) = (&mut self.labeller, &mut self.witnesses[..]);
+            let mut batch = Batch { rows, labeller, witnesses, workspace: &self.workspace };
+            self.feed.add(&mut batch, &mut self.summaries)
+        });
+        added.map_err(|error| spec.blame(error))?;
+        self.account(groups.len(), groups.len() * F::BYTES_PER_ROW);
+        Ok(())
+    }
+
+    fn merge_batch(&mut self, states: &[ArrayRef], groups: &[usize], total_groups: usize) -> Result<()> {
+        self.grow_to(total_groups);
+        let states = states[0].as_binary();
+        self.merge(states, groups).map_err(|error| self.recipe.spec.blame(error))?;
+        let offsets = states.offsets();
+        self.account(groups.len(), (offsets[states.len()] - offsets[0]) as usize);
+        Ok(())
+    }
+
+    fn evaluate(&mut self, emit: EmitTo) -> Result<ArrayRef> {
+        let results = self.read(match emit {
+            EmitTo::All => self.summaries.len(),
+            EmitTo::First(count) => count,
+        })?;
+        drop(self.take(emit));
+        Ok(results)
+    }
+
+    fn state(&mut self, emit: EmitTo) -> Result<Vec<ArrayRef>> {
+        Ok(vec![self.write(emit).map_err(|error| self.recipe.spec.blame(error))?])
+    }
+
+    fn convert_to_state(&self, arguments: &[ArrayRef], filter: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
+        let rows = (0..arguments[0].len()).collect_vec();
+        let mut each_row = Self::new(&self.recipe, Arc::clone(&self.workspace));
+        each_row.update_batch(arguments, &rows, filter, rows.len())?;
+        each_row.state(EmitTo::All)
+    }
+
+    fn size(&self) -> usize {
+        self.summaries.capacity() * size_of::<F::Summary>()
+            + self.witnesses.capacity() * size_of::<Witness>()
+            + self.heap.bytes
+            + self.labeller.size()
+            + self.workspace.unreported()
+    }
+}

@@ -1,0 +1,96 @@
+//! An aggregate operator that stays within the memory limit, for one huge group or for millions.
+//!
+//! The stock one cannot split a group, hands accumulators no memory pool, and gives every group
+//! a place in one table that outgrows the cache. This one drives the same accumulators. Each
+//! input fills a [`table`] while groups are few, and deals its rows into [`buckets`] by key once
+//! they are many. Buckets are then finished one by one, in parallel.
+
+mod aggregation;
+mod buckets;
+mod exec;
+mod intake;
+mod keys;
+mod table;
+mod windows;
+
+use std::sync::{Arc, OnceLock};
+
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
+use datafusion::common::{exec_datafusion_err, internal_datafusion_err};
+use datafusion::config::ConfigOptions;
+use datafusion::error::Result;
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+pub use windows::{InterruptWindows, cancellation};
+
+use self::aggregation::Aggregation;
+use self::exec::MetricsExec;
+use super::plan::Bound;
+
+/// Replaces each two-stage aggregate that holds a metric. It must run before the stock rules
+/// put a shuffle between the stages.
+#[derive(Debug)]
+pub struct UseMetricsExec(Arc<Threads>);
+
+impl UseMetricsExec {
+    pub fn new(threads: usize) -> Self {
+        Self(Arc::new(Threads { count: threads, pool: OnceLock::new() }))
+    }
+
+    fn replacement(&self, plan: &dyn ExecutionPlan) -> Result<Option<MetricsExec>> {
+        let last = plan.downcast_ref::<AggregateExec>();
+        let first = last.and_then(|last| last.input().downcast_ref::<AggregateExec>());
+        let Some(first) = first.filter(|first| *first.mode() == AggregateMode::Partial) else {
+            return Ok(None);
+        };
+        let aggregates = first.aggr_expr();
+        // Bucketing reorders rows, which an aggregate with ORDER BY may have been promised.
+        if !aggregates.iter().any(|a| Bound::is(a.fun())) || aggregates.iter().any(|a| !a.order_bys().is_empty()) {
+            return Ok(None);
+        }
+        let aggregation = Aggregation::new(first, plan.schema())?;
+        Ok(Some(MetricsExec::new(aggregation, Arc::clone(first.input()), Arc::clone(&self.0))))
+    }
+}
+
+impl PhysicalOptimizerRule for UseMetricsExec {
+    fn name(&self) -> &str {
+        "use_metrics_exec"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let replace = |plan: Arc<dyn ExecutionPlan>| match self.replacement(&*plan)? {
+            Some(exec) => Ok(Transformed::yes(Arc::new(exec) as _)),
+            None => Ok(Transformed::no(plan)),
+        };
+        plan.transform_up(replace).data()
+    }
+}
+
+/// The threads that sort and resample, started when first needed.
+#[derive(Debug)]
+struct Threads {
+    count: usize,
+    pool: OnceLock<Result<ThreadPool, String>>,
+}
+
+impl Threads {
+    async fn run<T: Send + 'static>(&self, job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+        let pool = self.pool.get_or_init(|| {
+            // Without a handler, a panic would abort the process instead of failing the query.
+            let builder = ThreadPoolBuilder::new().num_threads(self.count).panic_handler(drop);
+            builder.build().map_err(|error| error.to_string())
+        });
+        let pool = pool.as_ref().map_err(|error| exec_datafusion_err!("cannot start threads: {error}"))?;
+        let (sender, receiver) = tokio::sync::oneshot::channel();
+        pool.spawn(|| drop(sender.send(job())));
+        receiver.await.map_err(|_| internal_datafusion_err!("a metric panicked"))?
+    }
+}
