@@ -1,12 +1,31 @@
 //! Model-evaluation metrics as SQL aggregates on Apache DataFusion.
+//!
+//! A [`Session`] is ready to use: it reads files safely, takes named options, and spills to
+//! disk rather than run out of memory.
+//!
+//! ```
+//! # #[tokio::main] async fn main() -> evalql::Result<()> {
+//! let session = evalql::Session::new()?;
+//! session.register_file("preds", "examples/data/preds.csv").await?;
+//! let table = session.sql("SELECT class, f1(p, y) FROM preds GROUP BY class").await?;
+//! assert_eq!(table.schema.field(1).name(), "f1(p, y)");
+//! # Ok(()) }
+//! ```
+//!
+//! To add the metrics to a `SessionContext` of your own, call [`register`], and use them from
+//! SQL or through [`metric`].
 
+mod engine;
 mod error;
 mod files;
+mod metrics;
 mod session;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod shell;
+mod summary;
 mod syntax;
 
+pub use engine::{metric, register};
 pub use error::{Error, Place, Result};
 pub use session::{Session, SessionBuilder, Table};

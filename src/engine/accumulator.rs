@@ -38,7 +38,9 @@ impl Recipe {
 
     pub fn result_type(&self) -> DataType {
         let types = self.call_types().exactly_one();
-        types.unwrap_or_else(|several| DataType::Struct(several.enumerate().map(call_field).collect()))
+        types.unwrap_or_else(|several| {
+            DataType::Struct(several.enumerate().map(call_field).collect())
+        })
     }
 
     fn call_types(&self) -> impl Iterator<Item = DataType> {
@@ -99,14 +101,21 @@ impl<F: Feed> Accumulator<F> {
 
     fn measure(&mut self) {
         let bytes = self.summaries.iter().map(Summary::heap_size).sum();
-        self.heap = HeapEstimate { bytes, rows_unmeasured: 0 };
+        self.heap = HeapEstimate {
+            bytes,
+            rows_unmeasured: 0,
+        };
     }
 
     fn take(&mut self, emit: EmitTo) -> impl Iterator<Item = (F::Summary, Witness)> + use<F> {
         let summaries = emit.take_needed(&mut self.summaries);
         let witnesses = emit.take_needed(&mut self.witnesses);
         let freed = summaries.iter().map(Summary::heap_size).sum();
-        self.heap.bytes = if self.summaries.is_empty() { 0 } else { self.heap.bytes.saturating_sub(freed) };
+        self.heap.bytes = if self.summaries.is_empty() {
+            0
+        } else {
+            self.heap.bytes.saturating_sub(freed)
+        };
         summaries.into_iter().zip(witnesses)
     }
 
@@ -114,19 +123,31 @@ impl<F: Feed> Accumulator<F> {
         let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
         for (summary, witness) in self.take(emit) {
             let (labels, workspace) = (&self.labeller.labels, &*self.workspace);
-            let mut out = Writer { bytes: &mut bytes, labels, workspace };
+            let mut out = Writer {
+                bytes: &mut bytes,
+                labels,
+                workspace,
+            };
             out.value(witness);
             summary.write(&mut out)?;
             offsets.push(bytes.len() as i64);
         }
-        Ok(Arc::new(LargeBinaryArray::new(OffsetBuffer::new(offsets.into()), bytes.into(), None)))
+        Ok(Arc::new(LargeBinaryArray::new(
+            OffsetBuffer::new(offsets.into()),
+            bytes.into(),
+            None,
+        )))
     }
 
     fn merge(&mut self, states: &LargeBinaryArray, groups: &[usize]) -> summary::Result<()> {
         for (state, &group) in states.iter().zip(groups) {
             let Some(bytes) = state else { continue };
             let (labels, workspace) = (&mut self.labeller.labels, &*self.workspace);
-            let mut input = Reader { bytes, labels, workspace };
+            let mut input = Reader {
+                bytes,
+                labels,
+                workspace,
+            };
             self.witnesses[group] = self.witnesses[group].and(input.value()?);
             self.summaries[group].merge(&mut input)?;
         }
@@ -144,7 +165,13 @@ impl<F: Feed> Accumulator<F> {
             workspace.proceed()?;
             let lacks_positive = judge(spec, witness)?;
             let (calls, outputs) = (&spec.calls[..], &mut outputs[..]);
-            let mut reading = Reading { calls, outputs, labels, witness, workspace };
+            let mut reading = Reading {
+                calls,
+                outputs,
+                labels,
+                witness,
+                workspace,
+            };
             self.feed.read(summary, &mut scratch, &mut reading)?;
             for (call, output) in reading.each() {
                 if lacks_positive && !call.function.metric.is(Trait::Tally) {
@@ -154,7 +181,9 @@ impl<F: Feed> Accumulator<F> {
             }
         }
         let outputs = outputs.iter().zip(self.recipe.call_types());
-        outputs.map(|(output, kind)| to_array(output, &kind, labels)).collect()
+        outputs
+            .map(|(output, kind)| to_array(output, &kind, labels))
+            .collect()
     }
 }
 
@@ -187,11 +216,17 @@ struct HeapEstimate {
 
 impl<F: Feed> Groups for Accumulator<F> {
     fn read(&mut self, count: usize) -> Result<ArrayRef> {
-        let results = self.results(count).map_err(|error| self.recipe.spec.blame(error))?;
+        let results = self
+            .results(count)
+            .map_err(|error| self.recipe.spec.blame(error))?;
         Ok(results.into_iter().exactly_one().unwrap_or_else(|several| {
             let results = several.collect_vec();
             let types = results.iter().map(|result| result.data_type().clone());
-            Arc::new(StructArray::new(types.enumerate().map(call_field).collect(), results, None))
+            Arc::new(StructArray::new(
+                types.enumerate().map(call_field).collect(),
+                results,
+                None,
+            ))
         }))
     }
 }
@@ -208,7 +243,12 @@ impl<F: Feed> GroupsAccumulator for Accumulator<F> {
         let spec = &*self.recipe.spec;
         let added = Rows::each(spec, arguments, groups, filter, |rows| {
             let (labeller, witnesses) = (&mut self.labeller, &mut self.witnesses[..]);
-            let mut batch = Batch { rows, labeller, witnesses, workspace: &self.workspace };
+            let mut batch = Batch {
+                rows,
+                labeller,
+                witnesses,
+                workspace: &self.workspace,
+            };
             self.feed.add(&mut batch, &mut self.summaries)
         });
         added.map_err(|error| spec.blame(error))?;
@@ -216,10 +256,16 @@ impl<F: Feed> GroupsAccumulator for Accumulator<F> {
         Ok(())
     }
 
-    fn merge_batch(&mut self, states: &[ArrayRef], groups: &[usize], total_groups: usize) -> Result<()> {
+    fn merge_batch(
+        &mut self,
+        states: &[ArrayRef],
+        groups: &[usize],
+        total_groups: usize,
+    ) -> Result<()> {
         self.grow_to(total_groups);
         let states = states[0].as_binary();
-        self.merge(states, groups).map_err(|error| self.recipe.spec.blame(error))?;
+        self.merge(states, groups)
+            .map_err(|error| self.recipe.spec.blame(error))?;
         let offsets = states.offsets();
         self.account(groups.len(), (offsets[states.len()] - offsets[0]) as usize);
         Ok(())
@@ -235,10 +281,17 @@ impl<F: Feed> GroupsAccumulator for Accumulator<F> {
     }
 
     fn state(&mut self, emit: EmitTo) -> Result<Vec<ArrayRef>> {
-        Ok(vec![self.write(emit).map_err(|error| self.recipe.spec.blame(error))?])
+        Ok(vec![
+            self.write(emit)
+                .map_err(|error| self.recipe.spec.blame(error))?,
+        ])
     }
 
-    fn convert_to_state(&self, arguments: &[ArrayRef], filter: Option<&BooleanArray>) -> Result<Vec<ArrayRef>> {
+    fn convert_to_state(
+        &self,
+        arguments: &[ArrayRef],
+        filter: Option<&BooleanArray>,
+    ) -> Result<Vec<ArrayRef>> {
         let rows = (0..arguments[0].len()).collect_vec();
         let mut each_row = Self::new(&self.recipe, Arc::clone(&self.workspace));
         each_row.update_batch(arguments, &rows, filter, rows.len())?;

@@ -44,7 +44,10 @@ pub fn register(context: &SessionContext) -> Result<()> {
     plan::aggregates().for_each(|function| context.register_udaf(function));
     scalars::functions().for_each(|function| context.register_udf(function));
     let binder = Arc::new(plan::Binder);
-    context.state_ref().write().register_function_rewrite(binder)?;
+    context
+        .state_ref()
+        .write()
+        .register_function_rewrite(binder)?;
     context.add_analyzer_rule(Arc::new(plan::GroupedByTruth));
     context.add_optimizer_rule(Arc::new(plan::Fuse));
     Ok(())

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{
-    ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, StringArray, StructArray, UInt64Array,
+    ArrayRef, BooleanArray, Float64Array, Int64Array, ListArray, StringArray, StructArray,
+    UInt64Array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Field, Fields};
@@ -51,7 +52,8 @@ fn label_type(kind: &DataType) -> DataType {
         kind @ (DataType::Boolean | DataType::UInt64) => kind.clone(),
         kind if kind.is_numeric() => DataType::Int64,
         DataType::Struct(fields) => {
-            let field = |field: &Arc<Field>| Field::new(field.name(), label_type(field.data_type()), true);
+            let field =
+                |field: &Arc<Field>| Field::new(field.name(), label_type(field.data_type()), true);
             DataType::Struct(fields.iter().map(field).collect())
         }
         _ => DataType::Utf8,
@@ -64,9 +66,10 @@ pub fn to_array(output: &Output, kind: &DataType, labels: &Labels) -> Result<Arr
     let column = |index: usize, role: ColumnKind, kind: &DataType| {
         let cells = output.cells.chunks_exact(width).map(|row| row[index]);
         match (role, kind) {
-            (ColumnKind::Class | ColumnKind::Group, _) => {
-                label_array(&cells.map(|id| labels.get(id as LabelId)).collect_vec(), kind)
-            }
+            (ColumnKind::Class | ColumnKind::Group, _) => label_array(
+                &cells.map(|id| labels.get(id as LabelId)).collect_vec(),
+                kind,
+            ),
             (_, DataType::Int64) => {
                 let counts = cells.map(|count| (!count.is_nan()).then_some(count as i64));
                 Ok(Arc::new(counts.collect::<Int64Array>()) as ArrayRef)
@@ -82,22 +85,36 @@ pub fn to_array(output: &Output, kind: &DataType, labels: &Labels) -> Result<Arr
     let record = |fields: &Fields, nulls| {
         let columns = output.shape.columns().iter().zip(fields).enumerate();
         let columns = columns.map(|(index, (own, field))| column(index, own.1, field.data_type()));
-        Ok::<_, Error>(Arc::new(StructArray::new(fields.clone(), columns.try_collect()?, nulls)))
+        Ok::<_, Error>(Arc::new(StructArray::new(
+            fields.clone(),
+            columns.try_collect()?,
+            nulls,
+        )))
     };
     match (output.shape, kind) {
         (Shape::Single(role), _) => column(0, role, kind),
         (_, DataType::Struct(fields)) => {
-            let defined = output.cells.chunks_exact(width).map(|row| row.iter().any(|v| !v.is_nan()));
+            let defined = output
+                .cells
+                .chunks_exact(width)
+                .map(|row| row.iter().any(|v| !v.is_nan()));
             Ok(record(fields, Some(defined.collect()))?)
         }
         (_, DataType::List(item)) => {
-            let DataType::Struct(fields) = item.data_type() else { invalid!("cannot return {kind}") };
+            let DataType::Struct(fields) = item.data_type() else {
+                invalid!("cannot return {kind}")
+            };
             if i32::try_from(output.cells.len() / width).is_err() {
                 invalid!("the result has more than 2^31 rows; thin it with max_points => 1000");
             }
             let offsets = OffsetBuffer::from_lengths(output.lengths.iter().copied());
             let defined: NullBuffer = output.lengths.iter().map(|&length| length > 0).collect();
-            Ok(Arc::new(ListArray::new(Arc::clone(item), offsets, record(fields, None)?, Some(defined))))
+            Ok(Arc::new(ListArray::new(
+                Arc::clone(item),
+                offsets,
+                record(fields, None)?,
+                Some(defined),
+            )))
         }
         _ => invalid!("cannot return {kind}"),
     }
@@ -133,9 +150,11 @@ fn label_array(labels: &[&Label], kind: &DataType) -> Result<ArrayRef> {
             let columns = fields.iter().enumerate().map(column).try_collect()?;
             Arc::new(StructArray::new(fields.clone(), columns, None))
         }
-        _ => Arc::new(StringArray::from_iter_values(labels.iter().map(|label| match label {
-            Label::Text(text) => text.to_string(),
-            other => other.to_string(),
-        }))),
+        _ => Arc::new(StringArray::from_iter_values(labels.iter().map(
+            |label| match label {
+                Label::Text(text) => text.to_string(),
+                other => other.to_string(),
+            },
+        ))),
     })
 }

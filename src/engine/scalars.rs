@@ -18,7 +18,9 @@ use super::spec::{is_plain, item_type};
 use crate::summary;
 
 pub fn functions() -> impl Iterator<Item = ScalarUDF> {
-    [Scalar::Argmax, Scalar::ScoreOf].into_iter().map(ScalarUDF::from)
+    [Scalar::Argmax, Scalar::ScoreOf]
+        .into_iter()
+        .map(ScalarUDF::from)
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -60,21 +62,35 @@ impl ScalarUDFImpl for Scalar {
         if arrays.iter().any(|array| array.data_type().is_null()) {
             return Ok(arrow::array::new_null_array(call.return_type(), arrays[0].len()).into());
         }
-        let scores = Column { name: "the list", array: Arc::clone(&arrays[0]) };
+        let scores = Column {
+            name: "the list",
+            array: Arc::clone(&arrays[0]),
+        };
         let result = match self {
             Self::Argmax => argmax(&scores),
-            Self::ScoreOf => score_of(&scores, Column { name: "the label", array: Arc::clone(&arrays[1]) }),
+            Self::ScoreOf => score_of(
+                &scores,
+                Column {
+                    name: "the label",
+                    array: Arc::clone(&arrays[1]),
+                },
+            ),
         };
-        Ok(cast(&result.map_err(|error| blame(self.name(), error))?, call.return_type())?.into())
+        Ok(cast(
+            &result.map_err(|error| blame(self.name(), error))?,
+            call.return_type(),
+        )?
+        .into())
     }
 }
 
 fn argmax(scores: &Column) -> summary::Result<ArrayRef> {
     let (lists, nulls) = (ScoreLists::read(scores)?, scores.array.logical_nulls());
-    let indices = (0..scores.array.len()).map(|row| match nulls.as_ref().is_some_and(|n| n.is_null(row)) {
-        true => Ok(None),
-        false => Ok(lists.get(row)?.argmax().map(|index| index as i64)),
-    });
+    let indices =
+        (0..scores.array.len()).map(|row| match nulls.as_ref().is_some_and(|n| n.is_null(row)) {
+            true => Ok(None),
+            false => Ok(lists.get(row)?.argmax().map(|index| index as i64)),
+        });
     Ok(Arc::new(indices.collect::<summary::Result<Int64Array>>()?))
 }
 
@@ -91,5 +107,11 @@ fn score_of(scores: &Column, labels: Column) -> summary::Result<ArrayRef> {
             false => Err(out_of_range(labels.name, index, list.len())),
         }
     };
-    Ok(Arc::new(indices.iter().enumerate().map(score).collect::<summary::Result<Float64Array>>()?))
+    Ok(Arc::new(
+        indices
+            .iter()
+            .enumerate()
+            .map(score)
+            .collect::<summary::Result<Float64Array>>()?,
+    ))
 }

@@ -43,7 +43,10 @@ pub enum SummaryKind {
 impl SummaryKind {
     /// Whether it grows with the rows.
     pub fn holds_rows(self) -> bool {
-        matches!(self, Self::Ranked | Self::RankedClasses | Self::PairedScores | Self::Retrieved)
+        matches!(
+            self,
+            Self::Ranked | Self::RankedClasses | Self::PairedScores | Self::Retrieved
+        )
     }
 }
 
@@ -52,7 +55,8 @@ impl Spec {
     /// types are all that DataFusion shows a function when it asks for the result's type, and
     /// arguments are all that survives the serialisation of a plan.
     pub fn to_literal(&self) -> Result<Expr> {
-        let json = serde_json::to_string(self).map_err(|error| internal_datafusion_err!("{error}"))?;
+        let json =
+            serde_json::to_string(self).map_err(|error| internal_datafusion_err!("{error}"))?;
         let field = Arc::new(Field::new(json, DataType::Null, true));
         let carrier = StructArray::from(vec![(field, Arc::new(NullArray::new(1)) as ArrayRef)]);
         Ok(lit(ScalarValue::Struct(Arc::new(carrier))))
@@ -116,9 +120,17 @@ impl Types {
 
     /// The types of the predicted and true labels. A score with a threshold is a Boolean.
     pub fn labels(&self) -> impl Iterator<Item = &DataType> {
-        let outputs = [Role::Output, Role::SecondOutput].into_iter().filter_map(|role| self.get(role));
+        let outputs = [Role::Output, Role::SecondOutput]
+            .into_iter()
+            .filter_map(|role| self.get(role));
         let thresholded = self.has(Role::Threshold);
-        let outputs = outputs.map(move |kind| if thresholded { &DataType::Boolean } else { kind });
+        let outputs = outputs.map(move |kind| {
+            if thresholded {
+                &DataType::Boolean
+            } else {
+                kind
+            }
+        });
         outputs.chain(self.get(Role::Truth))
     }
 
@@ -149,9 +161,11 @@ pub fn unpacked(kind: &DataType) -> &DataType {
 pub fn item_type(kind: &DataType) -> Option<&DataType> {
     use DataType::*;
     match unpacked(kind) {
-        List(item) | LargeList(item) | FixedSizeList(item, _) | ListView(item) | LargeListView(item) => {
-            Some(unpacked(item.data_type()))
-        }
+        List(item)
+        | LargeList(item)
+        | FixedSizeList(item, _)
+        | ListView(item)
+        | LargeListView(item) => Some(unpacked(item.data_type())),
         _ => None,
     }
 }

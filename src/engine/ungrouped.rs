@@ -23,12 +23,18 @@ pub struct Ungrouped {
 impl Ungrouped {
     pub fn new(recipe: &Recipe) -> Self {
         let groups = recipe.start(Arc::new(Workspace::private(cancellation())));
-        Self { groups, zeros: Vec::new(), result: None }
+        Self {
+            groups,
+            zeros: Vec::new(),
+            result: None,
+        }
     }
 
     /// Takes the summary out, as an array of one state.
     fn take_state(&mut self) -> Result<ArrayRef> {
-        self.merge_batch(&[arrow::array::new_empty_array(&arrow::datatypes::DataType::LargeBinary)])?;
+        self.merge_batch(&[arrow::array::new_empty_array(
+            &arrow::datatypes::DataType::LargeBinary,
+        )])?;
         Ok(self.groups.state(EmitTo::All)?.remove(0))
     }
 
@@ -92,23 +98,34 @@ impl Sliding {
             return Err(recipe.spec.blame(Error::Invalid(message.into())));
         }
         let (leaving, arrived, all_arrived) = Default::default();
-        Ok(Self { leaving, arrived, all_arrived, scratch: Ungrouped::new(recipe) })
+        Ok(Self {
+            leaving,
+            arrived,
+            all_arrived,
+            scratch: Ungrouped::new(recipe),
+        })
     }
 }
 
 impl Ungrouped {
     fn merge_all<'a>(&mut self, states: impl IntoIterator<Item = &'a ArrayRef>) -> Result<()> {
-        states.into_iter().try_for_each(|state| self.merge_batch(std::slice::from_ref(state)))
+        states
+            .into_iter()
+            .try_for_each(|state| self.merge_batch(std::slice::from_ref(state)))
     }
 }
 
 impl Accumulator for Sliding {
     fn update_batch(&mut self, arguments: &[ArrayRef]) -> Result<()> {
         let rows: Vec<usize> = (0..arguments[0].len()).collect();
-        self.scratch.groups.update_batch(arguments, &rows, None, rows.len())?;
+        self.scratch
+            .groups
+            .update_batch(arguments, &rows, None, rows.len())?;
         let states = self.scratch.groups.state(EmitTo::All)?.remove(0);
-        self.arrived.extend(rows.iter().map(|&row| states.slice(row, 1)));
-        self.scratch.merge_all(self.all_arrived.iter().chain([&states]))?;
+        self.arrived
+            .extend(rows.iter().map(|&row| states.slice(row, 1)));
+        self.scratch
+            .merge_all(self.all_arrived.iter().chain([&states]))?;
         self.all_arrived = Some(self.scratch.take_state()?);
         Ok(())
     }
@@ -118,7 +135,8 @@ impl Accumulator for Sliding {
             if self.leaving.is_empty() {
                 self.all_arrived = None;
                 while let Some(state) = self.arrived.pop() {
-                    self.scratch.merge_all(self.leaving.front().into_iter().chain([&state]))?;
+                    self.scratch
+                        .merge_all(self.leaving.front().into_iter().chain([&state]))?;
                     self.leaving.push_front(self.scratch.take_state()?);
                 }
             }
@@ -132,14 +150,18 @@ impl Accumulator for Sliding {
     }
 
     fn evaluate(&mut self) -> Result<ScalarValue> {
-        self.scratch.merge_all(self.leaving.front().into_iter().chain(&self.all_arrived))?;
+        self.scratch
+            .merge_all(self.leaving.front().into_iter().chain(&self.all_arrived))?;
         let result = self.scratch.groups.read(1)?;
         self.scratch.take_state()?;
         ScalarValue::try_from_array(&result, 0)
     }
 
     fn size(&self) -> usize {
-        let state = self.all_arrived.as_ref().map_or(0, |state| state.get_array_memory_size());
+        let state = self
+            .all_arrived
+            .as_ref()
+            .map_or(0, |state| state.get_array_memory_size());
         self.scratch.size() + state * (self.leaving.len() + self.arrived.len())
     }
 

@@ -31,11 +31,19 @@ impl Witness {
     }
 
     pub const fn sign(signs: u32) -> Self {
-        Self { signs, lowest: u32::MAX, highest: 0 }
+        Self {
+            signs,
+            lowest: u32::MAX,
+            highest: 0,
+        }
     }
 
     pub const fn value(value: u32) -> Self {
-        Self { signs: 0, lowest: value, highest: value }
+        Self {
+            signs: 0,
+            lowest: value,
+            highest: value,
+        }
     }
 
     #[inline]

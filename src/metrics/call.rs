@@ -69,7 +69,9 @@ impl Call {
 
     /// The average over classes, if one is asked for.
     pub fn average(&self) -> Option<&str> {
-        self.options.choice(&AVERAGE).filter(|&average| average != "binary")
+        self.options
+            .choice(&AVERAGE)
+            .filter(|&average| average != "binary")
     }
 
     /// Whether options have made it something that its closed-form twins do not cover.
@@ -87,7 +89,10 @@ impl Call {
 
     pub(super) fn range(&self) -> Range {
         let metric = self.function.metric;
-        metric.list_range.filter(|_| self.listed).unwrap_or(metric.range)
+        metric
+            .list_range
+            .filter(|_| self.listed)
+            .unwrap_or(metric.range)
     }
 }
 
@@ -114,7 +119,9 @@ impl Call {
     /// Averages [`of_roc`](Self::of_roc) over classes, each given with its support.
     pub fn read_classes(&self, classes: impl Iterator<Item = (f64, f64)>, out: &mut Output) {
         let weighted = self.options.choice(&CLASS_AVERAGE) == Some("weighted");
-        out.push([mean(classes.map(|(value, support)| (value, if weighted { support } else { 1.0 })))]);
+        out.push([mean(classes.map(|(value, support)| {
+            (value, if weighted { support } else { 1.0 })
+        }))]);
     }
 
     pub fn read_retrieval(&self, retrieval: &Retrieval, out: &mut Output) {
@@ -144,7 +151,9 @@ impl Call {
     /// Reads groups that are sorted by label.
     pub fn read_groups(&self, groups: &[Group], out: &mut Output) {
         let fewest = self.options.number(&MIN_ROWS) * (1.0 - crate::summary::MARGIN);
-        let large = groups.iter().filter(|group| group.outcomes.total() >= fewest);
+        let large = groups
+            .iter()
+            .filter(|group| group.outcomes.total() >= fewest);
         let groups: Vec<Group> = large.copied().collect();
         match (self.formula(), self.function.twin) {
             (Formula::GroupRows(_, rows), _) => rows(&groups, &self.options, out),
@@ -180,7 +189,12 @@ impl Call {
         })
     }
 
-    pub(super) fn of_groups(&self, groups: &[Group], rates: &[Rate], gap: fn(f64, f64) -> f64) -> f64 {
+    pub(super) fn of_groups(
+        &self,
+        groups: &[Group],
+        rates: &[Rate],
+        gap: fn(f64, f64) -> f64,
+    ) -> f64 {
         self.worst(rates.iter().map(|rate| {
             let shares = groups.iter().map(|group| share(rate(&group.outcomes)));
             match itertools::Itertools::minmax(shares.filter(|share| !share.is_nan())) {
@@ -193,7 +207,13 @@ impl Call {
     /// The worst of several values, which is undefined if any is.
     pub(super) fn worst(&self, values: impl Iterator<Item = f64>) -> f64 {
         let lower_is_better = self.function.metric.better == super::Direction::Lower;
-        let worse = |a: f64, b: f64| if a.is_nan() || (a > b) == lower_is_better && !b.is_nan() { a } else { b };
+        let worse = |a: f64, b: f64| {
+            if a.is_nan() || (a > b) == lower_is_better && !b.is_nan() {
+                a
+            } else {
+                b
+            }
+        };
         values.reduce(worse).unwrap_or(f64::NAN)
     }
 
@@ -217,7 +237,9 @@ pub(super) fn averaged(
     match options.choice(&AVERAGE) {
         Some("macro") => mean(classes.map(|outcomes| (term(&outcomes), 1.0))),
         Some("weighted") => mean(classes.map(|outcomes| (term(&outcomes), outcomes.support()))),
-        Some("micro") => classes.reduce(|a, b| a + b).map_or(f64::NAN, |all| term(&all)),
+        Some("micro") => classes
+            .reduce(|a, b| a + b)
+            .map_or(f64::NAN, |all| term(&all)),
         _ => share(rate(&confusion.positive())),
     }
 }

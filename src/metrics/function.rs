@@ -26,8 +26,12 @@ pub fn functions() -> &'static [Function] {
     static FUNCTIONS: LazyLock<Vec<Function>> = LazyLock::new(|| {
         let mut functions = Vec::new();
         for metric in FAMILIES.iter().flat_map(|family| family.metrics) {
-            let interval = metric.interval.map(|method| ("_ci", Some(Twin::Interval(method))));
-            let test = metric.test.map(|method| ("_test", Some(Twin::Test(method))));
+            let interval = metric
+                .interval
+                .map(|method| ("_ci", Some(Twin::Interval(method))));
+            let test = metric
+                .test
+                .map(|method| ("_test", Some(Twin::Test(method))));
             for (suffix, twin) in [Some(("", None)), interval, test].into_iter().flatten() {
                 for name in [&metric.name].into_iter().chain(metric.aliases) {
                     let name = format!("{name}{suffix}");
@@ -42,7 +46,9 @@ pub fn functions() -> &'static [Function] {
 
 /// Finds a function by its name, in any letter case.
 pub fn find(name: &str) -> Option<&'static Function> {
-    functions().iter().find(|f| f.name.eq_ignore_ascii_case(name))
+    functions()
+        .iter()
+        .find(|f| f.name.eq_ignore_ascii_case(name))
 }
 
 impl Function {
@@ -80,7 +86,12 @@ impl Function {
             .chain(metric.list_range.map(|_| &LABELS))
             .chain(metric.formula.options().iter().copied())
             .chain(of_twin.iter().copied());
-        let is_argument = |name| metric.arguments.iter().any(|argument| argument.name == name);
+        let is_argument = |name| {
+            metric
+                .arguments
+                .iter()
+                .any(|argument| argument.name == name)
+        };
         options.filter(|option| !is_argument(option.name)).collect()
     }
 
@@ -90,15 +101,20 @@ impl Function {
 
     pub fn signature(&self) -> String {
         let arguments = self.arguments().iter().map(|a| a.name).join(", ");
-        let optional = self.metric.optional.map(|option| format!(" [, {}]", option.name));
+        let optional = self
+            .metric
+            .optional
+            .map(|option| format!(" [, {}]", option.name));
         format!("{}({arguments}{})", self.name, optional.unwrap_or_default())
     }
 
     pub fn shape(&self) -> Shape {
         match (self.twin, &self.metric.formula) {
-            (Some(Twin::Interval(_)), _) => {
-                Shape::Record(&[Column("value", Real), Column("low", Real), Column("high", Real)])
-            }
+            (Some(Twin::Interval(_)), _) => Shape::Record(&[
+                Column("value", Real),
+                Column("low", Real),
+                Column("high", Real),
+            ]),
             (Some(Twin::Test(_)), _) => Shape::Record(&[
                 Column("a", Real),
                 Column("b", Real),
@@ -124,7 +140,10 @@ impl Function {
         match self.twin {
             None => help.to_string(),
             Some(twin @ Twin::Interval(_)) => {
-                format!("`{name}` as {{value, low, high}}, by {}. {help}", twin.method())
+                format!(
+                    "`{name}` as {{value, low, high}}, by {}. {help}",
+                    twin.method()
+                )
             }
             Some(twin @ Twin::Test(_)) => format!(
                 "`{name}` of two models on the same rows, as {{a, b, diff, low, high, p_value}}, \
@@ -139,7 +158,10 @@ impl Function {
         let Metric { name, example, .. } = self.metric;
         let renamed = example.replace(&format!(" {name}("), &format!(" {}(", self.name));
         let second_model = [("(p,", "(p, p_b,"), ("(score,", "(score, score_b,")];
-        match second_model.iter().find(|(first, _)| renamed.contains(first)) {
+        match second_model
+            .iter()
+            .find(|(first, _)| renamed.contains(first))
+        {
             _ if !self.is_test() => renamed,
             Some((one, two)) if renamed.contains("FROM preds") => renamed.replace(one, two),
             _ => "SELECT auc_test(score, score_b, y) FROM preds".into(),

@@ -2,9 +2,7 @@
 
 use super::parameters::{self as p, Parameter};
 use super::{Column, Options, Output, Rank, ScoreList};
-use crate::summary::{
-    Bin, Confusion, Label, LabelId, Moments, Outcomes, Result, Retrieval, Roc,
-};
+use crate::summary::{Bin, Confusion, Label, LabelId, Moments, Outcomes, Result, Retrieval, Roc};
 
 /// The lowest and highest value.
 pub type Range = (f64, f64);
@@ -114,7 +112,10 @@ pub enum Formula {
     Confusion(fn(&Confusion, &Options) -> f64),
     ConfusionRows(&'static [Column], fn(&Confusion, &mut Output)),
     Roc(fn(&Roc, &Options) -> f64),
-    RocRows(&'static [Column], fn(&Roc, &Options, &mut Output) -> Result<()>),
+    RocRows(
+        &'static [Column],
+        fn(&Roc, &Options, &mut Output) -> Result<()>,
+    ),
     Retrieval(fn(&Retrieval, &Options) -> f64),
     /// The mean of a term over the rows.
     Mean(Term),
@@ -132,10 +133,16 @@ impl Formula {
     /// The options that every formula of this kind takes.
     pub fn options(&self) -> &'static [&'static Parameter] {
         match self {
-            _ if self.reads_confusion() => &[&p::POSITIVE, &p::THRESHOLD, &p::WEIGHT, &p::IGNORE_CASE],
-            Self::Gap(..) | Self::GroupRows(..) => {
-                &[&p::POSITIVE, &p::THRESHOLD, &p::WEIGHT, &p::MIN_ROWS, &p::IGNORE_CASE]
+            _ if self.reads_confusion() => {
+                &[&p::POSITIVE, &p::THRESHOLD, &p::WEIGHT, &p::IGNORE_CASE]
             }
+            Self::Gap(..) | Self::GroupRows(..) => &[
+                &p::POSITIVE,
+                &p::THRESHOLD,
+                &p::WEIGHT,
+                &p::MIN_ROWS,
+                &p::IGNORE_CASE,
+            ],
             Self::Retrieval(_) => &[],
             _ => match self.terms().first() {
                 Some(Term::Numbers(_)) => &[&p::WEIGHT],
@@ -146,7 +153,10 @@ impl Formula {
     }
 
     pub fn reads_confusion(&self) -> bool {
-        matches!(self, Self::Count(_) | Self::Share(..) | Self::Confusion(_) | Self::ConfusionRows(..))
+        matches!(
+            self,
+            Self::Count(_) | Self::Share(..) | Self::Confusion(_) | Self::ConfusionRows(..)
+        )
     }
 
     /// Whether the model's output is a label, or becomes one at a threshold.
@@ -206,7 +216,11 @@ macro_rules! rowwise {
     ($term:expr) => {
         |outputs, truths| {
             let term: fn(f64, f64) -> f64 = $term;
-            outputs.iter().zip(truths).map(|(&o, &t)| term(o, t)).collect()
+            outputs
+                .iter()
+                .zip(truths)
+                .map(|(&o, &t)| term(o, t))
+                .collect()
         }
     };
 }

@@ -34,7 +34,11 @@ impl Constant {
             Self::Whole(number) => Some(Label::Number(*number)),
             Self::Real(_) => self.number().and_then(Label::from_float),
             Self::Text(text) => Some(Label::from_text(text)),
-            Self::List(parts) => parts.iter().map(Self::label).collect::<Option<_>>().map(Label::Tuple),
+            Self::List(parts) => parts
+                .iter()
+                .map(Self::label)
+                .collect::<Option<_>>()
+                .map(Label::Tuple),
         }
     }
 
@@ -105,7 +109,10 @@ impl Options {
     /// The number given, else the default, else infinity: no bound.
     #[inline]
     pub fn number(&self, parameter: &Parameter) -> f64 {
-        match (self.get(parameter).and_then(Constant::number), &parameter.kind) {
+        match (
+            self.get(parameter).and_then(Constant::number),
+            &parameter.kind,
+        ) {
             (Some(number), _) | (None, &Kind::Number(_, Some(number))) => number,
             _ => f64::INFINITY,
         }
@@ -120,7 +127,8 @@ impl Options {
     }
 
     pub fn flag(&self, parameter: &Parameter) -> Option<bool> {
-        self.get(parameter).map(|value| *value == Constant::Flag(true))
+        self.get(parameter)
+            .map(|value| *value == Constant::Flag(true))
     }
 
     pub fn label(&self, parameter: &Parameter) -> Option<Label> {
@@ -137,7 +145,10 @@ impl Options {
 
 impl fmt::Display for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let options = self.0.iter().map(|(name, value)| format!("{name} => {value}"));
+        let options = self
+            .0
+            .iter()
+            .map(|(name, value)| format!("{name} => {value}"));
         write!(f, "{}", options.format(", "))
     }
 }

@@ -51,7 +51,14 @@ pub struct Output<'a> {
 impl<'a> Output<'a> {
     pub fn new(shape: Shape, workspace: &'a Workspace) -> Self {
         let (cells, lengths, group_start, lease) = Default::default();
-        Self { shape, cells, lengths, workspace, group_start, lease }
+        Self {
+            shape,
+            cells,
+            lengths,
+            workspace,
+            group_start,
+            lease,
+        }
     }
 
     #[inline]
@@ -79,7 +86,9 @@ impl<'a> Output<'a> {
     pub fn end_group(&mut self) {
         let width = self.shape.width();
         match self.shape {
-            Shape::Rows(_) => self.lengths.push((self.cells.len() - self.group_start) / width),
+            Shape::Rows(_) => self
+                .lengths
+                .push((self.cells.len() - self.group_start) / width),
             _ => self.cells.resize(self.group_start + width, f64::NAN),
         }
         self.group_start = self.cells.len();

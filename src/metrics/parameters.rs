@@ -41,7 +41,10 @@ pub struct Domain(pub fn(f64) -> bool, pub &'static str);
 pub const FRACTION: Domain = Domain(|x| (0.0..=1.0).contains(&x), "a number from 0 to 1");
 pub const INNER_FRACTION: Domain = Domain(|x| x > 0.0 && x < 1.0, "a number between 0 and 1");
 pub const ABOVE_ZERO: Domain = Domain(|x| (1e-100..=1e100).contains(&x), "a number above 0");
-pub const COUNT: Domain = Domain(|x| x >= 0.0 && x.fract() == 0.0, "a whole number, 0 or more");
+pub const COUNT: Domain = Domain(
+    |x| x >= 0.0 && x.fract() == 0.0,
+    "a whole number, 0 or more",
+);
 
 const fn column(name: &'static str, role: Role, help: &'static str) -> Parameter {
     let kind = Kind::Column(role);
@@ -50,7 +53,11 @@ const fn column(name: &'static str, role: Role, help: &'static str) -> Parameter
 
 pub const PRED: Parameter = column("pred", Role::Output, "the model's prediction");
 pub const SCORE: Parameter = column("score", Role::Output, "higher for more likely positive");
-pub const PROB: Parameter = column("prob", Role::Output, "the probability of the positive class");
+pub const PROB: Parameter = column(
+    "prob",
+    Role::Output,
+    "the probability of the positive class",
+);
 pub const SCORES: Parameter = column("scores", Role::Output, "a list with a score for each class");
 pub const A: Parameter = column("a", Role::Output, "the first model's output");
 pub const B: Parameter = column("b", Role::SecondOutput, "the second model's output");
@@ -108,7 +115,13 @@ pub const PENALTY: Parameter = Parameter {
 
 pub const K: Parameter = Parameter {
     name: "k",
-    kind: Kind::Number(Domain(|k| k >= 1.0 && k.fract() == 0.0, "a whole number, 1 or more"), None),
+    kind: Kind::Number(
+        Domain(
+            |k| k >= 1.0 && k.fract() == 0.0,
+            "a whole number, 1 or more",
+        ),
+        None,
+    ),
     help: "how many of the top places count",
 };
 
@@ -121,14 +134,20 @@ pub const METHOD: Parameter = Parameter {
 
 pub const MAX_FPR: Parameter = Parameter {
     name: "max_fpr",
-    kind: Kind::Number(Domain(|x| x > 0.0 && x <= 1.0, "a number above 0, up to 1"), None),
+    kind: Kind::Number(
+        Domain(|x| x > 0.0 && x <= 1.0, "a number above 0, up to 1"),
+        None,
+    ),
     help: "gives the McClish-standardised area up to this false-positive rate",
 };
 
 pub const BINS: Parameter = Parameter {
     name: "bins",
     kind: Kind::Number(
-        Domain(|n| (1.0..=1e5).contains(&n) && n.fract() == 0.0, "a whole number from 1 to 100000"),
+        Domain(
+            |n| (1.0..=1e5).contains(&n) && n.fract() == 0.0,
+            "a whole number from 1 to 100000",
+        ),
         Some(15.0),
     ),
     help: "the number of equal bins, each closed on the right (15)",
@@ -149,7 +168,10 @@ pub const LEVEL: Parameter = Parameter {
 pub const RESAMPLES: Parameter = Parameter {
     name: "resamples",
     kind: Kind::Number(
-        Domain(|n| (2.0..=1e6).contains(&n) && n.fract() == 0.0, "a whole number from 2 to 1000000"),
+        Domain(
+            |n| (2.0..=1e6).contains(&n) && n.fract() == 0.0,
+            "a whole number from 2 to 1000000",
+        ),
         Some(1000.0),
     ),
     help: "how many resamples a bootstrap draws (1000)",

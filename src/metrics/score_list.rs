@@ -70,7 +70,11 @@ fn rank_of<F: Copy + PartialOrd>(scores: &[F], index: usize) -> Rank {
         _ => scores[..index].iter().map(|&s| u32::from(s == own)).sum(),
     };
     let tied_after = tied - tied_before - 1;
-    Rank { higher, tied_before, tied_after }
+    Rank {
+        higher,
+        tied_before,
+        tied_after,
+    }
 }
 
 const LANES: usize = 16;
@@ -79,7 +83,10 @@ const LANES: usize = 16;
 fn argmax<F: Copy + PartialOrd>(scores: &[F]) -> Option<usize> {
     let larger = |a: F, b: F| if b > a { b } else { a };
     let (chunks, rest) = scores.as_chunks::<LANES>();
-    let lanes = chunks.iter().copied().reduce(|a, b| std::array::from_fn(|i| larger(a[i], b[i])));
+    let lanes = chunks
+        .iter()
+        .copied()
+        .reduce(|a, b| std::array::from_fn(|i| larger(a[i], b[i])));
     let highest = lanes.iter().flatten().chain(rest).copied().reduce(larger)?;
     scores.iter().position(|&score| score == highest)
 }
@@ -91,7 +98,10 @@ fn sum<F: Copy + Into<f64>>(scores: &[F], term: impl Fn(f64) -> f64) -> f64 {
     if !chunks.is_empty() {
         let mut lanes = [0.0; LANES];
         for chunk in chunks {
-            lanes.iter_mut().zip(chunk).for_each(|(l, &s)| *l += term(s.into()));
+            lanes
+                .iter_mut()
+                .zip(chunk)
+                .for_each(|(l, &s)| *l += term(s.into()));
         }
         total += lanes.iter().sum::<f64>();
     }

@@ -1,35 +1,72 @@
 //! The limits of a session.
 
-use datafusion::prelude::{SessionConfig, SessionContext};
+use std::num::NonZero;
+use std::sync::Arc;
 
+use datafusion::execution::SessionStateBuilder;
+use datafusion::execution::disk_manager::DiskManager;
+use datafusion::execution::memory_pool::FairSpillPool;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
+use datafusion::prelude::{SessionConfig, SessionContext};
+use sysinfo::{MemoryRefreshKind, System};
+
+use super::spill::UnnamedFiles;
+use crate::engine::operator::{InterruptWindows, UseMetricsExec};
 use crate::{Result, Session};
 
 /// Settings for a [`Session`].
 #[derive(Clone, Debug, Default)]
 pub struct SessionBuilder {
     memory_limit: Option<usize>,
-    threads: Option<usize>,
+    threads: Option<NonZero<usize>>,
 }
 
 impl SessionBuilder {
-    /// The bytes that queries may hold before they spill to disk.
+    /// The bytes that queries may hold before they spill to disk. The default is half of the
+    /// machine's memory, or of the container's.
     pub fn memory_limit(mut self, bytes: usize) -> Self {
         self.memory_limit = Some(bytes);
         self
     }
 
-    /// How many threads a query may keep busy.
+    /// How many threads a query may keep busy. The default, and 0, is one for each core.
     pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = Some(threads);
+        self.threads = NonZero::new(threads);
         self
     }
 
     /// Creates the session.
     pub fn build(self) -> Result<Session> {
-        let config = SessionConfig::new().with_target_partitions(self.threads.unwrap_or(0));
+        let config =
+            SessionConfig::new().with_target_partitions(self.threads.map_or(0, NonZero::get));
+        let memory_limit = self.memory_limit.unwrap_or_else(|| usable_memory() / 2);
+        let disk = DiskManager::builder().with_temp_file_factory(Arc::new(UnnamedFiles));
+        let runtime = RuntimeEnvBuilder::new()
+            .with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)))
+            .with_disk_manager_builder(disk);
+
+        let mut rules = PhysicalOptimizer::new().rules;
+        rules.insert(0, Arc::new(UseMetricsExec::new(config.target_partitions())));
+        rules.push(Arc::new(InterruptWindows));
+        let state = SessionStateBuilder::new()
+            .with_config(config)
+            .with_runtime_env(runtime.build_arc()?)
+            .with_default_features()
+            .with_physical_optimizer_rules(rules);
+
+        let context = SessionContext::new_with_state(state.build());
+        crate::register(&context)?;
         Ok(Session {
-            context: SessionContext::new_with_config(config),
+            context,
             parameters: Default::default(),
         })
     }
+}
+
+fn usable_memory() -> usize {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let container = system.cgroup_limits().map(|limits| limits.total_memory);
+    container.unwrap_or(u64::MAX).min(system.total_memory()) as usize
 }

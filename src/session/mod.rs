@@ -2,6 +2,7 @@
 
 mod builder;
 mod run;
+mod spill;
 pub(crate) mod spreadsheet;
 mod tables;
 

@@ -155,7 +155,11 @@ impl Confusion {
                     _ => f64::NAN,
                 };
                 let outcomes = Outcomes::default();
-                self.classes.push(Class { id, number, outcomes });
+                self.classes.push(Class {
+                    id,
+                    number,
+                    outcomes,
+                });
             }
         }
         self.classes.sort_unstable_by_key(|c| labels.get(c.id));

@@ -21,7 +21,9 @@ impl Counts {
         let [pred, truth] = negatives.map(|negative| [negative, 1]);
         let cell = move |index: usize| Cell::new(pred[index & 1], truth[index >> 1]);
         let weights = self.0.map(Total::get).into_iter().enumerate();
-        weights.filter_map(move |(index, weight)| (weight > 0.0).then(|| (cell(index), weight)))
+        weights
+            .map(move |(index, weight)| (cell(index), weight))
+            .filter(|(_, weight)| *weight > 0.0)
     }
 }
 

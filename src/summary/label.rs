@@ -38,7 +38,9 @@ impl Label {
     pub fn with_words_as_numbers(self) -> Self {
         let Self::Text(text) = &self else { return self };
         let words = [("true", 1), ("yes", 1), ("false", 0), ("no", 0)];
-        let word = words.iter().find(|(word, _)| text.eq_ignore_ascii_case(word));
+        let word = words
+            .iter()
+            .find(|(word, _)| text.eq_ignore_ascii_case(word));
         word.map_or(self, |&(_, number)| Self::Number(number))
     }
 
@@ -81,10 +83,6 @@ impl Labels {
             self.labels.push(label.clone());
             self.labels.len() as LabelId - 1
         })
-    }
-
-    pub fn find(&self, label: &Label) -> Option<LabelId> {
-        self.ids.get(label).copied()
     }
 
     pub fn get(&self, id: LabelId) -> &Label {

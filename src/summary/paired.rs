@@ -42,7 +42,8 @@ impl Paired {
             let order = |row: &Row| (row.points[model], row.points[1 - model], row.positive);
             rows.par_sort_unstable_by_key(order);
             for tied in rows.chunk_by_mut(|a, b| a.points[model] == b.points[model]) {
-                tied.iter_mut().for_each(|row| row.points[model] = lengths[model] as u64);
+                tied.iter_mut()
+                    .for_each(|row| row.points[model] = lengths[model] as u64);
                 lengths[model] += 1;
             }
         }
@@ -51,7 +52,11 @@ impl Paired {
             kept.weight += if same { next.weight } else { 0.0 };
             same
         });
-        Ok(Self { rows, lengths, _lease })
+        Ok(Self {
+            rows,
+            lengths,
+            _lease,
+        })
     }
 
     /// Fills `rocs` with both models' points, each row weighing what `weigh` makes of its weight.

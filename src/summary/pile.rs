@@ -19,7 +19,9 @@ impl<E: Pod> Piece<E> {
     fn store(entries: Vec<E>, workspace: &Workspace) -> Result<Self> {
         match workspace.keep(entries.capacity() * size_of::<E>()) {
             Some(_lease) => Ok(Self::Memory { entries, _lease }),
-            None => workspace.spill(bytemuck::cast_slice(&entries)).map(Self::Disk),
+            None => workspace
+                .spill(bytemuck::cast_slice(&entries))
+                .map(Self::Disk),
         }
     }
 
@@ -156,7 +158,9 @@ impl<E: Pod + Send + Sync> Summary for Pile<E> {
         let workspace = out.workspace;
         if !workspace.has_cloakroom() {
             out.count(self.len());
-            self.visit(workspace, |entries| out.bytes.extend(bytemuck::cast_slice(entries)))?;
+            self.visit(workspace, |entries| {
+                out.bytes.extend(bytemuck::cast_slice(entries))
+            })?;
             out.count(NO_TICKET);
             return Ok(());
         }

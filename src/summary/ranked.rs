@@ -110,7 +110,10 @@ impl Retrieved {
         self.has_rows = true;
         let relevant = relevance > 0.0;
         let ideal_key = relevant.then(|| Scale::double_key(relevance));
-        for (ranked, key) in [(&mut self.by_score, key), (&mut self.by_relevance, ideal_key)] {
+        for (ranked, key) in [
+            (&mut self.by_score, key),
+            (&mut self.by_relevance, ideal_key),
+        ] {
             if let Some(key) = key {
                 ranked.add(Weighted::new(key, 1.0), false, workspace)?;
                 if relevant {

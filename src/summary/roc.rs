@@ -14,7 +14,11 @@ pub struct Point {
 }
 
 impl Point {
-    pub const ORIGIN: Self = Self { key: 0, tp: 0.0, fp: 0.0 };
+    pub const ORIGIN: Self = Self {
+        key: 0,
+        tp: 0.0,
+        fp: 0.0,
+    };
 
     #[inline]
     pub fn precision(self) -> f64 {
@@ -114,7 +118,12 @@ impl<'a> Roc<'a> {
     /// in [`sum`](Self::sum).
     #[inline]
     pub fn max(&self, value: impl Fn(Point) -> f64 + Sync) -> f64 {
-        let max = |points: &[Point]| points[1..].iter().map(|&p| value(p)).fold(f64::NAN, f64::max);
+        let max = |points: &[Point]| {
+            points[1..]
+                .iter()
+                .map(|&p| value(p))
+                .fold(f64::NAN, f64::max)
+        };
         self.reduce(false, max, f64::max).unwrap_or(f64::NAN)
     }
 
@@ -126,7 +135,8 @@ impl<'a> Roc<'a> {
 
     /// How many points follow the origin.
     pub fn count(&self) -> usize {
-        self.reduce(true, |points| points.len() - 1, |a, b| a + b).unwrap_or(0)
+        self.reduce(true, |points| points.len() - 1, |a, b| a + b)
+            .unwrap_or(0)
     }
 
     /// Whatever `pick` makes of each step, with none joined.

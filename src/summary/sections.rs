@@ -36,7 +36,11 @@ struct Section<E> {
 impl<E> Default for Section<E> {
     fn default() -> Self {
         let (piles, weights, tie) = Default::default();
-        Self { piles, weights, tie }
+        Self {
+            piles,
+            weights,
+            tie,
+        }
     }
 }
 
@@ -57,10 +61,19 @@ impl<'a, E: Entry> Sections<'a, E> {
             fp += section.weights[0];
             tp += section.weights[1];
             let key = section.tie.unwrap_or_default();
-            bounds.push(Point { key, tp: tp.get(), fp: fp.get() });
+            bounds.push(Point {
+                key,
+                tp: tp.get(),
+                fp: fp.get(),
+            });
         }
         let scratches = Mutex::default();
-        Ok(Self { sections, bounds, scratches, workspace })
+        Ok(Self {
+            sections,
+            bounds,
+            scratches,
+            workspace,
+        })
     }
 
     pub fn into_piles(self) -> [Pile<E>; 2] {
@@ -130,7 +143,10 @@ fn cut<E: Entry>(piles: [Pile<E>; 2], workspace: &Workspace) -> Result<Vec<Secti
     let entries: usize = piles.iter().map(Pile::len).sum();
     let wanted = entries.div_ceil(IDEAL_ENTRIES.min(sortable::<E>(workspace) / 2));
     // Each section has an unfinished piece in each thread.
-    let cuts = wanted.clamp(2, MOST_CUTS.min(workspace.allowance() / piece_bytes(workspace)));
+    let cuts = wanted.clamp(
+        2,
+        MOST_CUTS.min(workspace.allowance() / piece_bytes(workspace)),
+    );
     let mut sample = Vec::new();
     for pile in &piles {
         pile.sample((entries / (cuts * SAMPLES_PER_CUT)).max(1), &mut sample)?;
@@ -149,7 +165,11 @@ fn cut<E: Entry>(piles: [Pile<E>; 2], workspace: &Workspace) -> Result<Vec<Secti
     }
     sections.retain(|section| section.len() > 0);
     let refined = sections.into_par_iter().map(|s| s.refine(workspace));
-    Ok(refined.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    Ok(refined
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 /// Moves entries of one class into their sections, freeing each piece as it goes.

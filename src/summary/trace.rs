@@ -18,7 +18,12 @@ pub struct Scratch<E> {
 impl<E> Default for Scratch<E> {
     fn default() -> Self {
         let (sorted, spare, stride, points) = Default::default();
-        Self { sorted, spare, stride, points }
+        Self {
+            sorted,
+            spare,
+            stride,
+            points,
+        }
     }
 }
 

@@ -58,7 +58,9 @@ impl Extent {
     /// Fills `buffer` from `offset` bytes into the extent.
     pub fn read(&self, offset: usize, buffer: &mut [u8]) -> Result<()> {
         let position = self.start + offset as u64;
-        self.file.read_exact_at(buffer, position).map_err(Error::Spill)
+        self.file
+            .read_exact_at(buffer, position)
+            .map_err(Error::Spill)
     }
 }
 
@@ -105,7 +107,9 @@ impl Workspace {
 
     /// Bytes that are leased here and that no pool knows of.
     pub fn unreported(&self) -> usize {
-        self.cloakroom.as_ref().map_or_else(|| self.memory.used(), |_| 0)
+        self.cloakroom
+            .as_ref()
+            .map_or_else(|| self.memory.used(), |_| 0)
     }
 
     /// Memory for data that could go to disk instead.
@@ -144,7 +148,11 @@ impl Workspace {
         let length = bytes.len();
         let end = start + length as u64;
         self.idle_files.lock().push((Arc::clone(&file), end));
-        Ok(Extent { file, start, length })
+        Ok(Extent {
+            file,
+            start,
+            length,
+        })
     }
 
     pub(super) fn has_cloakroom(&self) -> bool {

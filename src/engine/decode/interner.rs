@@ -62,7 +62,9 @@ impl Spelling {
         if self.binary && !matches!(label, Label::Number(-1..=1)) {
             let label = excerpt(&label.to_string()).into_owned();
             let many = match self.averages {
-                true => ", use average => 'macro' for many classes, or see each class in classification_report",
+                true => {
+                    ", use average => 'macro' for many classes, or see each class in classification_report"
+                }
                 false => "",
             };
             invalid!(
@@ -82,7 +84,9 @@ impl Spelling {
             let (name, shown) = (column.name, column.shown(number));
             match number.is_nan() {
                 true => column.nan(),
-                false => Error::Invalid(format!("{name} holds {shown}, which is not a label. {remedy}")),
+                false => Error::Invalid(format!(
+                    "{name} holds {shown}, which is not a label. {remedy}"
+                )),
             }
         })
     }
@@ -105,25 +109,42 @@ pub struct Interner {
 
 impl Interner {
     pub fn new(spelling: Spelling) -> Self {
-        Self { spelling, ..Self::default() }
+        Self {
+            spelling,
+            ..Self::default()
+        }
     }
 
     /// The id of each cell, none of which may be NULL.
     pub fn ids(&mut self, column: &Column, labels: &mut Labels) -> Result<Vec<LabelId>> {
         let array = &column.array;
         match array.data_type() {
-            DataType::Boolean => Ok(array.as_boolean().values().iter().map(LabelId::from).collect()),
+            DataType::Boolean => Ok(array
+                .as_boolean()
+                .values()
+                .iter()
+                .map(LabelId::from)
+                .collect()),
             DataType::Dictionary(..) => self.of_dictionary(column, labels),
             DataType::Struct(_) => self.of_struct(array.as_struct(), column, labels),
             kind if kind.is_integer() => match column.cast(&DataType::Int64) {
-                Ok(signed) => self.of_integers(signed.as_primitive::<Int64Type>().values(), column, labels),
+                Ok(signed) => {
+                    self.of_integers(signed.as_primitive::<Int64Type>().values(), column, labels)
+                }
                 Err(_) => self.of_text(column, labels),
             },
             kind if kind.is_floating() => {
                 let reals = Numbers::read(column)?.reals();
                 match find(&reals, |real| real != real as i32 as f64) {
-                    None => self.of_integers(&reals.iter().map(|&r| r as i64).collect_vec(), column, labels),
-                    Some(_) => reals.iter().map(|&r| self.admit(self.spelling.whole(r, column)?, column, labels)).collect(),
+                    None => self.of_integers(
+                        &reals.iter().map(|&r| r as i64).collect_vec(),
+                        column,
+                        labels,
+                    ),
+                    Some(_) => reals
+                        .iter()
+                        .map(|&r| self.admit(self.spelling.whole(r, column)?, column, labels))
+                        .collect(),
                 }
             }
             // Decimals and dates keep every digit as text.
@@ -132,7 +153,10 @@ impl Interner {
     }
 
     pub fn size(&self) -> usize {
-        let hashed = self.large.capacity() + self.short.capacity() + self.long.capacity() + self.tuples.capacity();
+        let hashed = self.large.capacity()
+            + self.short.capacity()
+            + self.long.capacity()
+            + self.tuples.capacity();
         size_of_val(&self.small[..]) + 32 * hashed
     }
 
@@ -140,7 +164,12 @@ impl Interner {
         Ok(labels.intern(self.spelling.admit(label, column)?))
     }
 
-    fn of_integers(&mut self, integers: &[i64], column: &Column, labels: &mut Labels) -> Result<Vec<LabelId>> {
+    fn of_integers(
+        &mut self,
+        integers: &[i64],
+        column: &Column,
+        labels: &mut Labels,
+    ) -> Result<Vec<LabelId>> {
         let (mut ids, zeros_and_ones) = narrow(integers);
         if zeros_and_ones {
             return Ok(ids);
@@ -154,7 +183,12 @@ impl Interner {
         Ok(ids)
     }
 
-    fn of_unusual_integer(&mut self, integer: i64, column: &Column, labels: &mut Labels) -> Result<LabelId> {
+    fn of_unusual_integer(
+        &mut self,
+        integer: i64,
+        column: &Column,
+        labels: &mut Labels,
+    ) -> Result<LabelId> {
         if let Some(&id) = self.large.get(&integer) {
             return Ok(id);
         }
@@ -176,7 +210,11 @@ impl Interner {
         let mut ids = Vec::with_capacity(cells.len());
         for (row, view) in cells.views().iter().enumerate() {
             let is_short = *view as u32 <= 12;
-            let known = if is_short { self.short.get(view) } else { self.long.get(cells.value(row)) };
+            let known = if is_short {
+                self.short.get(view)
+            } else {
+                self.long.get(cells.value(row))
+            };
             ids.push(match known {
                 Some(&id) => id,
                 None => {
@@ -200,7 +238,9 @@ impl Interner {
             Some((last, known)) if last.to_data().ptr_eq(&entries.to_data()) => known,
             _ => vec![UNSEEN; entries.len()],
         };
-        let keys = column.with(arrow::array::make_array(dictionary.keys().to_data())).cast(&DataType::Int32)?;
+        let keys = column
+            .with(arrow::array::make_array(dictionary.keys().to_data()))
+            .cast(&DataType::Int32)?;
         let keys = keys.as_primitive::<Int32Type>().values();
         let mut ids = vec![UNSEEN; keys.len()];
         for (id, &key) in ids.iter_mut().zip(keys) {
@@ -214,11 +254,19 @@ impl Interner {
         Ok(ids)
     }
 
-    fn of_struct(&mut self, array: &StructArray, column: &Column, labels: &mut Labels) -> Result<Vec<LabelId>> {
+    fn of_struct(
+        &mut self,
+        array: &StructArray,
+        column: &Column,
+        labels: &mut Labels,
+    ) -> Result<Vec<LabelId>> {
         let spelling = self.spelling;
-        self.fields.resize_with(array.num_columns(), || Self::new(spelling));
+        self.fields
+            .resize_with(array.num_columns(), || Self::new(spelling));
         let fields = self.fields.iter_mut().zip(array.columns());
-        let fields: Vec<_> = fields.map(|(own, field)| own.ids(&column.with(Arc::clone(field)), labels)).try_collect()?;
+        let fields: Vec<_> = fields
+            .map(|(own, field)| own.ids(&column.with(Arc::clone(field)), labels))
+            .try_collect()?;
         let mut parts = Vec::new();
         let id = |row: usize| {
             parts.clear();
@@ -226,7 +274,9 @@ impl Interner {
             if let Some(&id) = self.tuples.get(&parts[..]) {
                 return id;
             }
-            let id = labels.intern(Label::Tuple(parts.iter().map(|&part| labels.get(part).clone()).collect()));
+            let id = labels.intern(Label::Tuple(
+                parts.iter().map(|&part| labels.get(part).clone()).collect(),
+            ));
             self.tuples.insert(parts[..].into(), id);
             id
         };
@@ -238,5 +288,8 @@ impl Interner {
 #[multiversion::multiversion(targets = "simd")]
 fn narrow(integers: &[i64]) -> (Vec<LabelId>, bool) {
     let all_bits = integers.iter().fold(0, |bits, integer| bits | integer);
-    (integers.iter().map(|&integer| integer as LabelId).collect(), all_bits >> 1 == 0)
+    (
+        integers.iter().map(|&integer| integer as LabelId).collect(),
+        all_bits >> 1 == 0,
+    )
 }

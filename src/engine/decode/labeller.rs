@@ -38,7 +38,9 @@ impl Labeller {
         let predicts = call.formula().reads_predictions();
         let flags_predict_positive = match types.get(Role::Truth) {
             Some(truth) => *truth != DataType::Boolean,
-            None => options.label(&POSITIVE).map(Label::with_words_as_numbers) != Some(Label::Number(0)),
+            None => {
+                options.label(&POSITIVE).map(Label::with_words_as_numbers) != Some(Label::Number(0))
+            }
         };
         let meets_numbers = |kind: &DataType| {
             kind.is_numeric() || (*kind == DataType::Boolean && !flags_predict_positive)
@@ -59,13 +61,23 @@ impl Labeller {
             predicted: false,
             averages: spec.calls.iter().any(|call| call.function.takes(&AVERAGE)) && predicts,
         };
-        let output = Spelling { predicted: predicts, ..truth };
-        let group = Spelling { lowercase, ..Spelling::default() };
+        let output = Spelling {
+            predicted: predicts,
+            ..truth
+        };
+        let group = Spelling {
+            lowercase,
+            ..Spelling::default()
+        };
 
         let mut labels = Labels::default();
         let mut intern = |label| labels.intern(truth.spell(label));
         let positive = options.label(&POSITIVE).map(&mut intern);
-        let named = options.list(&LABELS).iter().filter_map(Constant::label).map(intern);
+        let named = options
+            .list(&LABELS)
+            .iter()
+            .filter_map(Constant::label)
+            .map(intern);
         Self {
             named: Some(named.zip(0..).collect()).filter(|_| options.has(&LABELS)),
             labels,
@@ -79,7 +91,8 @@ impl Labeller {
 
     pub fn size(&self) -> usize {
         let per_label = 3 * size_of::<Label>() + size_of::<Witness>();
-        self.labels.all().len() * per_label + self.interners.iter().map(Interner::size).sum::<usize>()
+        self.labels.all().len() * per_label
+            + self.interners.iter().map(Interner::size).sum::<usize>()
     }
 
     pub fn ids(&mut self, role: Role, column: &Column) -> Result<Vec<LabelId>> {
@@ -92,10 +105,14 @@ impl Labeller {
 
     /// Fails if labels that meet are spelled differently but look like one.
     pub fn tell_apart(&self, mut pairs: impl Iterator<Item = (LabelId, LabelId)>) -> Result<()> {
-        let Some(Lookalikes { forms, exist: true, .. }) = &self.lookalikes else {
+        let Some(Lookalikes {
+            forms, exist: true, ..
+        }) = &self.lookalikes
+        else {
             return Ok(());
         };
-        let Some((a, b)) = pairs.find(|&(a, b)| a != b && forms[a as usize] == forms[b as usize]) else {
+        let Some((a, b)) = pairs.find(|&(a, b)| a != b && forms[a as usize] == forms[b as usize])
+        else {
             return Ok(());
         };
         let (a, b) = (self.labels.get(a), self.labels.get(b));
@@ -105,7 +122,9 @@ impl Labeller {
                  they are one label, or ignore_case => false if they are two"
             );
         }
-        invalid!("the labels {a} and {b} look like one label; spell them alike, or add positive => {a}")
+        invalid!(
+            "the labels {a} and {b} look like one label; spell them alike, or add positive => {a}"
+        )
     }
 
     pub(super) fn named_positions(&self) -> Option<usize> {
@@ -116,7 +135,9 @@ impl Labeller {
     pub(super) fn positions(&mut self, truth: &Column) -> Result<Vec<usize>> {
         let ids = self.ids(Role::Truth, truth)?;
         let position = |&id: &LabelId| match (&self.named, self.labels.get(id)) {
-            (None, Label::Number(number)) => Ok(*number.clamp(&i64::MIN.into(), &i64::MAX.into()) as usize),
+            (None, Label::Number(number)) => {
+                Ok(*number.clamp(&i64::MIN.into(), &i64::MAX.into()) as usize)
+            }
             (None, label) => invalid!(
                 "{} holds {label}, which is no index into the list; name the classes with labels => [...]",
                 truth.name
@@ -125,7 +146,10 @@ impl Labeller {
                 Some(&position) => Ok(position),
                 None => {
                     self.tell_apart(named.keys().map(|&other| (id, other)))?;
-                    invalid!("{} holds {label}, which is out of the range of labels", truth.name)
+                    invalid!(
+                        "{} holds {label}, which is out of the range of labels",
+                        truth.name
+                    )
                 }
             },
         };
@@ -193,7 +217,8 @@ impl Batch<'_> {
     }
 
     fn one_against_the_rest(&mut self, ids: &mut [LabelId], positive: LabelId) -> Result<()> {
-        self.labeller.tell_apart(ids.iter().map(|&id| (id, positive)))?;
+        self.labeller
+            .tell_apart(ids.iter().map(|&id| (id, positive)))?;
         if !self.all_saw(Witness::POSITIVE) {
             let mut testimony = std::mem::take(&mut self.labeller.testimony);
             // Ids differ between partitions, and a fingerprint does not.
@@ -205,7 +230,8 @@ impl Batch<'_> {
             self.testify(ids.iter().map(|&id| testimony[id as usize]));
             self.labeller.testimony = testimony;
         }
-        ids.iter_mut().for_each(|id| *id = LabelId::from(*id == positive));
+        ids.iter_mut()
+            .for_each(|id| *id = LabelId::from(*id == positive));
         Ok(())
     }
 }

@@ -27,27 +27,60 @@ struct Lists<'a> {
 impl<'a> Lists<'a> {
     fn read(column: &Column<'a>) -> Result<Self> {
         let array = &column.array;
-        let (items, mut offsets): (_, Vec<usize>) = if let Some(lists) = array.as_list_opt::<i32>() {
-            (lists.values(), lists.offsets().iter().map(|&offset| offset as usize).collect())
+        let (items, mut offsets): (_, Vec<usize>) = if let Some(lists) = array.as_list_opt::<i32>()
+        {
+            (
+                lists.values(),
+                lists
+                    .offsets()
+                    .iter()
+                    .map(|&offset| offset as usize)
+                    .collect(),
+            )
         } else if let Some(lists) = array.as_list_opt::<i64>() {
-            (lists.values(), lists.offsets().iter().map(|&offset| offset as usize).collect())
+            (
+                lists.values(),
+                lists
+                    .offsets()
+                    .iter()
+                    .map(|&offset| offset as usize)
+                    .collect(),
+            )
         } else if let Some(lists) = array.as_fixed_size_list_opt() {
-            (lists.values(), (0..=lists.len()).map(|row| row * lists.value_length() as usize).collect())
+            (
+                lists.values(),
+                (0..=lists.len())
+                    .map(|row| row * lists.value_length() as usize)
+                    .collect(),
+            )
         } else {
-            let item = item_type(array.data_type()).cloned().unwrap_or(DataType::Null);
+            let item = item_type(array.data_type())
+                .cloned()
+                .unwrap_or(DataType::Null);
             return Self::read(&column.with(column.cast(&DataType::new_large_list(item, true))?));
         };
         let start = offsets[0];
         offsets.iter_mut().for_each(|offset| *offset -= start);
         let items = column.with(items.slice(start, offsets[array.len()]));
-        let nulls = items.array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
-        Ok(Self { items, nulls, offsets })
+        let nulls = items
+            .array
+            .logical_nulls()
+            .filter(|nulls| nulls.null_count() > 0);
+        Ok(Self {
+            items,
+            nulls,
+            offsets,
+        })
     }
 
     #[inline]
     fn range(&self, row: usize) -> Result<Range<usize>> {
         let range = self.offsets[row]..self.offsets[row + 1];
-        if self.nulls.as_ref().is_some_and(|nulls| range.clone().any(|item| nulls.is_null(item))) {
+        if self
+            .nulls
+            .as_ref()
+            .is_some_and(|nulls| range.clone().any(|item| nulls.is_null(item)))
+        {
             invalid!("a list in {} holds a NULL", self.items.name);
         }
         Ok(range)
@@ -70,9 +103,13 @@ impl<'a> ScoreLists<'a> {
         let lists = Lists::read(column)?;
         let items = &lists.items;
         let scores = match scale(items.array.data_type()) {
-            Scale::Single => {
-                Scores::Single(items.cast(&DataType::Float32)?.as_primitive::<Float32Type>().values().clone())
-            }
+            Scale::Single => Scores::Single(
+                items
+                    .cast(&DataType::Float32)?
+                    .as_primitive::<Float32Type>()
+                    .values()
+                    .clone(),
+            ),
             _ => Scores::Double(doubles(items)?.into_parts().1),
         };
         Ok(Self { lists, scores })
@@ -142,9 +179,14 @@ impl<'a> Batch<'a> {
         for (row, &position) in positions.iter().enumerate() {
             match lists.width(row) {
                 width if named.is_some_and(|named| named != width) => {
-                    invalid!("labels names {} classes, but a list has {width} scores", named.unwrap_or(0))
+                    invalid!(
+                        "labels names {} classes, but a list has {width} scores",
+                        named.unwrap_or(0)
+                    )
                 }
-                width if position >= width => return Err(out_of_range(truth.name, position as i64, width)),
+                width if position >= width => {
+                    return Err(out_of_range(truth.name, position as i64, width));
+                }
                 _ => {}
             }
         }
@@ -156,14 +198,22 @@ impl<'a> Batch<'a> {
     pub fn places_in_rankings(&mut self, model: Role) -> Result<Vec<Rank>> {
         let lists = Lists::read(&self.rows.column(model)?)?;
         let rows = 0..self.rows.groups.len();
-        let ranges = rows.map(|row| lists.range(row)).collect::<Result<Vec<_>>>()?;
-        let truths = self.labeller.ids(Role::Truth, &self.rows.column(Role::Truth)?)?;
+        let ranges = rows
+            .map(|row| lists.range(row))
+            .collect::<Result<Vec<_>>>()?;
+        let truths = self
+            .labeller
+            .ids(Role::Truth, &self.rows.column(Role::Truth)?)?;
         let ranked = self.labeller.ids(model, &lists.items)?;
         let rank = |(range, &truth): (Range<usize>, _)| {
             let ranking = &ranked[range];
-            self.labeller.tell_apart(ranking.iter().map(|&label| (label, truth)))?;
+            self.labeller
+                .tell_apart(ranking.iter().map(|&label| (label, truth)))?;
             let place = ranking.iter().position(|&label| label == truth);
-            Ok(Rank { higher: place.map_or(u32::MAX, |place| place as u32), ..Rank::default() })
+            Ok(Rank {
+                higher: place.map_or(u32::MAX, |place| place as u32),
+                ..Rank::default()
+            })
         };
         ranges.into_iter().zip(&truths).map(rank).collect()
     }

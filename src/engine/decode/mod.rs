@@ -30,21 +30,29 @@ pub struct Column<'a> {
 
 impl Column<'_> {
     fn with(&self, array: ArrayRef) -> Self {
-        Self { name: self.name, array }
+        Self {
+            name: self.name,
+            array,
+        }
     }
 
     fn cast(&self, kind: &DataType) -> Result<ArrayRef> {
         if self.array.data_type() == kind {
             return Ok(self.array.clone());
         }
-        let strict = CastOptions { safe: false, ..Default::default() };
+        let strict = CastOptions {
+            safe: false,
+            ..Default::default()
+        };
         let cast = cast_with_options(&self.array, kind, &strict);
         cast.map_err(|error| Error::Invalid(format!("cannot read {}: {error}", self.name)))
     }
 
     fn nan(&self) -> Error {
         let name = self.name;
-        Error::Invalid(format!("{name} holds NaN; to skip those rows, add WHERE NOT isnan({name})"))
+        Error::Invalid(format!(
+            "{name} holds NaN; to skip those rows, add WHERE NOT isnan({name})"
+        ))
     }
 }
 
@@ -72,7 +80,8 @@ impl Batch<'_> {
 
     /// Whether it is cheap to tell that every group has seen `sign`, so that rows need not say so.
     fn all_saw(&self, sign: u32) -> bool {
-        self.witnesses.len() * 4 < self.rows.groups.len() && self.witnesses.iter().all(|w| w.saw(sign))
+        self.witnesses.len() * 4 < self.rows.groups.len()
+            && self.witnesses.iter().all(|w| w.saw(sign))
     }
 }
 

@@ -42,22 +42,35 @@ pub fn in_own_precision(values: ScalarBuffer<f64>, kind: &DataType) -> Result<Sc
     if scale(kind) != Scale::Single {
         return Ok(values);
     }
-    let column = Column { name: "a constant", array: std::sync::Arc::new(Float64Array::new(values, None)) };
+    let column = Column {
+        name: "a constant",
+        array: std::sync::Arc::new(Float64Array::new(values, None)),
+    };
     Ok(doubles(&column.with(column.cast(kind)?))?.values().clone())
 }
 
 /// Any plain column as Float64, NULL and NaN included.
 pub(super) fn doubles(column: &Column) -> Result<Float64Array> {
     if !unpacked(column.array.data_type()).is_string() {
-        return Ok(column.cast(&DataType::Float64)?.as_primitive::<Float64Type>().clone());
+        return Ok(column
+            .cast(&DataType::Float64)?
+            .as_primitive::<Float64Type>()
+            .clone());
     }
     let number = |cell: &str| {
         fast_float2::parse(cell.trim()).map_err(|_| {
-            Error::Invalid(format!("{} holds '{}', which is not a number", column.name, excerpt(cell)))
+            Error::Invalid(format!(
+                "{} holds '{}', which is not a number",
+                column.name,
+                excerpt(cell)
+            ))
         })
     };
     let text = column.cast(&DataType::Utf8View)?;
-    text.as_string_view().iter().map(|cell| cell.map(number).transpose()).collect()
+    text.as_string_view()
+        .iter()
+        .map(|cell| cell.map(number).transpose())
+        .collect()
 }
 
 impl Numbers {
@@ -104,10 +117,22 @@ impl Numbers {
 
     pub fn keys<K: Key>(&self) -> Vec<K> {
         match self {
-            Self::Single(values) => values.iter().map(|&v| K::narrow(Scale::single_key(v))).collect(),
-            Self::Double(values) => values.iter().map(|&v| K::narrow(Scale::double_key(v))).collect(),
-            Self::Signed(values) => values.iter().map(|&v| K::narrow(Scale::signed_key(v))).collect(),
-            Self::Unsigned(values) => values.iter().map(|&v| K::narrow(Scale::unsigned_key(v))).collect(),
+            Self::Single(values) => values
+                .iter()
+                .map(|&v| K::narrow(Scale::single_key(v)))
+                .collect(),
+            Self::Double(values) => values
+                .iter()
+                .map(|&v| K::narrow(Scale::double_key(v)))
+                .collect(),
+            Self::Signed(values) => values
+                .iter()
+                .map(|&v| K::narrow(Scale::signed_key(v)))
+                .collect(),
+            Self::Unsigned(values) => values
+                .iter()
+                .map(|&v| K::narrow(Scale::unsigned_key(v)))
+                .collect(),
         }
     }
 }
@@ -120,19 +145,39 @@ impl Column<'_> {
     /// 1 where this score is at or above its threshold, else 0.
     pub fn reaches(&self, thresholds: &Column) -> Result<Vec<u32>> {
         let (scores, thresholds) = (Numbers::read(self)?, Numbers::read(thresholds)?);
-        if let Some(scores) = (!scores.is_exact_as_reals()).then(|| scores.integers()).flatten() {
-            let ceilings = || thresholds.reals().iter().map(|t| t.ceil() as i128).collect();
+        if let Some(scores) = (!scores.is_exact_as_reals())
+            .then(|| scores.integers())
+            .flatten()
+        {
+            let ceilings = || {
+                thresholds
+                    .reals()
+                    .iter()
+                    .map(|t| t.ceil() as i128)
+                    .collect()
+            };
             let least = thresholds.integers().unwrap_or_else(ceilings);
-            return Ok(scores.iter().zip(&least).map(|(s, t)| u32::from(s >= t)).collect());
+            return Ok(scores
+                .iter()
+                .zip(&least)
+                .map(|(s, t)| u32::from(s >= t))
+                .collect());
         }
         let least = thresholds.reals();
         Ok(match (&scores, self.array.data_type()) {
-            (Numbers::Single(scores), DataType::Float32) => {
-                scores.iter().zip(&least).map(|(&s, &t)| u32::from(s >= t as f32)).collect()
-            }
+            (Numbers::Single(scores), DataType::Float32) => scores
+                .iter()
+                .zip(&least)
+                .map(|(&s, &t)| u32::from(s >= t as f32))
+                .collect(),
             (_, kind) => {
                 let least = in_own_precision(least, kind)?;
-                scores.reals().iter().zip(&least).map(|(s, t)| u32::from(s >= t)).collect()
+                scores
+                    .reals()
+                    .iter()
+                    .zip(&least)
+                    .map(|(s, t)| u32::from(s >= t))
+                    .collect()
             }
         })
     }
@@ -174,9 +219,20 @@ impl Column<'_> {
     pub fn errors(&self, truth: &Column) -> Result<(Vec<f64>, ScalarBuffer<f64>)> {
         let ((preds, pred_reals), (truths, truth_reals)) = (self.finite()?, truth.finite()?);
         let rounded = !(preds.is_exact_as_reals() && truths.is_exact_as_reals());
-        let errors = match rounded.then(|| preds.integers().zip(truths.integers())).flatten() {
-            Some((preds, truths)) => preds.iter().zip(truths).map(|(p, t)| (p - t) as f64).collect_vec(),
-            None => pred_reals.iter().zip(&truth_reals).map(|(p, t)| p - t).collect(),
+        let errors = match rounded
+            .then(|| preds.integers().zip(truths.integers()))
+            .flatten()
+        {
+            Some((preds, truths)) => preds
+                .iter()
+                .zip(truths)
+                .map(|(p, t)| (p - t) as f64)
+                .collect_vec(),
+            None => pred_reals
+                .iter()
+                .zip(&truth_reals)
+                .map(|(p, t)| p - t)
+                .collect(),
         };
         Ok((errors, truth_reals))
     }
@@ -184,7 +240,10 @@ impl Column<'_> {
     pub fn relevances(&self) -> Result<ScalarBuffer<f64>> {
         let (_, grades) = self.finite()?;
         match find(&grades, |grade| !(0.0..=1e100).contains(&grade)) {
-            Some(grade) => invalid!("{} holds {grade:?}, but a relevance is from 0 to 1e100", self.name),
+            Some(grade) => invalid!(
+                "{} holds {grade:?}, but a relevance is from 0 to 1e100",
+                self.name
+            ),
             None => Ok(grades),
         }
     }

@@ -38,7 +38,12 @@ impl<'a> Rows<'a> {
             None => NullBuffer::new(filter.values().clone()),
         });
         let arrays = arguments.iter().cloned().map(Some).collect();
-        let all = Self { spec, arrays, groups: groups.into(), weights: None };
+        let all = Self {
+            spec,
+            arrays,
+            groups: groups.into(),
+            weights: None,
+        };
         let mut parts = vec![(all, wanted)];
         for (index, present) in arguments.iter().map(presence).enumerate() {
             let Some(present) = present else { continue };
@@ -46,7 +51,10 @@ impl<'a> Rows<'a> {
                 let (rows, wanted) = &mut parts[part];
                 let absent = (spec.summary == SummaryKind::Retrieved).then(|| {
                     let absent = NullBuffer::new(!present.inner());
-                    (rows.without(index), NullBuffer::union(wanted.as_ref(), Some(&absent)))
+                    (
+                        rows.without(index),
+                        NullBuffer::union(wanted.as_ref(), Some(&absent)),
+                    )
                 });
                 *wanted = NullBuffer::union(wanted.as_ref(), Some(&present));
                 parts.extend(absent);
@@ -67,12 +75,16 @@ impl<'a> Rows<'a> {
     pub fn find(&self, role: Role) -> Option<Column<'a>> {
         let position = self.spec.position(role)?;
         let array = self.arrays[position].clone()?;
-        Some(Column { name: &self.spec.columns[position].1, array })
+        Some(Column {
+            name: &self.spec.columns[position].1,
+            array,
+        })
     }
 
     /// A column that binding has made sure of.
     pub fn column(&self, role: Role) -> Result<Column<'a>> {
-        self.find(role).ok_or_else(|| Error::Invalid(format!("lacks its {role:?} argument")))
+        self.find(role)
+            .ok_or_else(|| Error::Invalid(format!("lacks its {role:?} argument")))
     }
 
     /// Visits each row's group and weight, beside its item.
@@ -80,7 +92,9 @@ impl<'a> Rows<'a> {
     pub fn zip<T>(&self, items: impl Iterator<Item = T>, mut visit: impl FnMut(usize, T, f64)) {
         let rows = self.groups.iter().zip(items);
         match &self.weights {
-            Some(weights) => rows.zip(weights).for_each(|((&g, item), &w)| visit(g, item, w)),
+            Some(weights) => rows
+                .zip(weights)
+                .for_each(|((&g, item), &w)| visit(g, item, w)),
             None => rows.for_each(|(&group, item)| visit(group, item, 1.0)),
         }
     }
@@ -93,14 +107,21 @@ impl<'a> Rows<'a> {
     fn without(&self, index: usize) -> Self {
         let mut arrays = self.arrays.clone();
         arrays[index] = None;
-        Self { spec: self.spec, arrays, groups: self.groups.clone(), weights: None }
+        Self {
+            spec: self.spec,
+            arrays,
+            groups: self.groups.clone(),
+            weights: None,
+        }
     }
 
     fn keep(&mut self, wanted: BooleanBuffer) -> Result<()> {
         self.groups = wanted.set_indices().map(|row| self.groups[row]).collect();
         let filter = FilterBuilder::new(&wanted.into()).optimize().build();
         for array in self.arrays.iter_mut().flatten() {
-            *array = filter.filter(array).map_err(|error| Error::Invalid(error.to_string()))?;
+            *array = filter
+                .filter(array)
+                .map_err(|error| Error::Invalid(error.to_string()))?;
         }
         Ok(())
     }
@@ -111,9 +132,15 @@ impl<'a> Rows<'a> {
         };
         let (name, weights) = (column.name, Numbers::read(&column)?.reals());
         if let Some(weight) = find(&weights, |w| !(0.0..=HEAVIEST).contains(&w)) {
-            invalid!("the weight {name} holds {weight:?}, but a weight is a number from 0 to {HEAVIEST:e}");
+            invalid!(
+                "the weight {name} holds {weight:?}, but a weight is a number from 0 to {HEAVIEST:e}"
+            );
         }
-        if self.spec.calls.iter().any(|call| call.function.twin.is_some())
+        if self
+            .spec
+            .calls
+            .iter()
+            .any(|call| call.function.twin.is_some())
             && let Some(weight) = find(&weights, |w| w != w as u64 as f64)
         {
             invalid!(
@@ -122,7 +149,9 @@ impl<'a> Rows<'a> {
             );
         }
         if find(&weights, |weight| weight == 0.0).is_some() {
-            self.keep(BooleanBuffer::collect_bool(weights.len(), |row| weights[row] != 0.0))?;
+            self.keep(BooleanBuffer::collect_bool(weights.len(), |row| {
+                weights[row] != 0.0
+            }))?;
             return self.weigh();
         }
         self.weights = Some(weights);
@@ -132,7 +161,13 @@ impl<'a> Rows<'a> {
 
 /// The rows that have a value, if some do not. A struct needs one in every field.
 fn presence(array: &ArrayRef) -> Option<NullBuffer> {
-    let fields = array.as_struct_opt().into_iter().flat_map(|fields| fields.columns());
-    let union = |all: Option<NullBuffer>, field| NullBuffer::union(all.as_ref(), presence(field).as_ref());
-    fields.fold(array.logical_nulls(), union).filter(|nulls| nulls.null_count() > 0)
+    let fields = array
+        .as_struct_opt()
+        .into_iter()
+        .flat_map(|fields| fields.columns());
+    let union =
+        |all: Option<NullBuffer>, field| NullBuffer::union(all.as_ref(), presence(field).as_ref());
+    fields
+        .fold(array.logical_nulls(), union)
+        .filter(|nulls| nulls.null_count() > 0)
 }

@@ -36,10 +36,14 @@ impl Feed for Calibration {
 
     fn new(Recipe { spec, types }: &Recipe) -> Self {
         let bins = spec.options().number(&BINS);
-        let edges = (0..=bins as u32).map(|edge| f64::from(edge) / bins).collect_vec();
+        let edges = (0..=bins as u32)
+            .map(|edge| f64::from(edge) / bins)
+            .collect_vec();
         let rounded = |kind| in_own_precision(edges.clone().into(), kind).ok();
         let rounded = types.items().or(types.get(Role::Output)).and_then(rounded);
-        Self { edges: rounded.map_or(edges, |edges| edges.to_vec()) }
+        Self {
+            edges: rounded.map_or(edges, |edges| edges.to_vec()),
+        }
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Bins]) -> Result<()> {
@@ -51,19 +55,31 @@ impl Feed for Calibration {
                 let top = list.argmax().unwrap_or(truth);
                 Ok((list.at(top).min(1.0), u32::from(top == truth)))
             };
-            truths.into_iter().enumerate().map(top_label).collect::<Result<_>>()?
+            truths
+                .into_iter()
+                .enumerate()
+                .map(top_label)
+                .collect::<Result<_>>()?
         } else {
-            (rows.column(Role::Output)?.probabilities()?, batch.labels(Role::Truth)?)
+            (
+                rows.column(Role::Output)?.probabilities()?,
+                batch.labels(Role::Truth)?,
+            )
         };
-        rows.zip(probabilities.into_iter().zip(outcomes), |group, (probability, outcome), weight| {
-            summaries[group].add(self.bin(probability), probability, outcome.into(), weight);
-        });
+        rows.zip(
+            probabilities.into_iter().zip(outcomes),
+            |group, (probability, outcome), weight| {
+                summaries[group].add(self.bin(probability), probability, outcome.into(), weight);
+            },
+        );
         Ok(())
     }
 
     fn read(&self, bins: &mut Bins, _: &mut (), reading: &mut Reading) -> Result<()> {
         let bins = bins.filled();
-        reading.each().for_each(|(call, out)| call.read_bins(&bins, out));
+        reading
+            .each()
+            .for_each(|(call, out)| call.read_bins(&bins, out));
         Ok(())
     }
 }

@@ -15,15 +15,23 @@ use crate::summary::{Cell, Cells, Classes, Confusion, Counts, LabelId, Labels, O
 fn each_cell(batch: &mut Batch, mut visit: impl FnMut(usize, Cell, f64)) -> Result<()> {
     let (rows, spec) = (batch.rows, batch.rows.spec);
     let preds = batch.predictions(Role::Output)?;
-    let truths = spec.has(Role::Truth).then(|| batch.labels(Role::Truth)).transpose()?;
+    let truths = spec
+        .has(Role::Truth)
+        .then(|| batch.labels(Role::Truth))
+        .transpose()?;
     let truths = truths.as_ref().unwrap_or(&preds);
     let thirds = match spec.has(Role::SecondOutput) {
         true => Some(batch.predictions(Role::SecondOutput)?),
-        false => spec.has(Role::Group).then(|| batch.labels(Role::Group)).transpose()?,
+        false => spec
+            .has(Role::Group)
+            .then(|| batch.labels(Role::Group))
+            .transpose()?,
     };
     if !spec.binary {
         for preds in [&preds].into_iter().chain(&thirds) {
-            batch.labeller.tell_apart(preds.iter().copied().zip(truths.iter().copied()))?;
+            batch
+                .labeller
+                .tell_apart(preds.iter().copied().zip(truths.iter().copied()))?;
         }
     }
 
@@ -39,16 +47,27 @@ fn each_cell(batch: &mut Batch, mut visit: impl FnMut(usize, Cell, f64)) -> Resu
         }
         let counts = count(&indices, &rows.groups, cells, combinations);
         for (index, &count) in counts.iter().enumerate().filter(|(_, count)| **count > 0) {
-            let [pred, truth, third] = [(1, classes), (classes, classes), (classes * classes, third_values)]
-                .map(|(stride, values)| (index / stride % values) as LabelId);
+            let [pred, truth, third] = [
+                (1, classes),
+                (classes, classes),
+                (classes * classes, third_values),
+            ]
+            .map(|(stride, values)| (index / stride % values) as LabelId);
             visit(index / cells, Cell { pred, truth, third }, count.into());
         }
         return Ok(());
     }
     match &thirds {
-        None => rows.zip(preds.iter().zip(truths).map(|(&p, &t)| Cell::new(p, t)), visit),
+        None => rows.zip(
+            preds.iter().zip(truths).map(|(&p, &t)| Cell::new(p, t)),
+            visit,
+        ),
         Some(thirds) => {
-            let cells = izip!(&preds, truths, thirds).map(|(&pred, &truth, &third)| Cell { pred, truth, third });
+            let cells = izip!(&preds, truths, thirds).map(|(&pred, &truth, &third)| Cell {
+                pred,
+                truth,
+                third,
+            });
             rows.zip(cells, visit);
         }
     }
@@ -57,7 +76,11 @@ fn each_cell(batch: &mut Batch, mut visit: impl FnMut(usize, Cell, f64)) -> Resu
 
 #[multiversion::multiversion(targets = "simd")]
 fn combine(minor: &[u32], major: &[u32], stride: usize) -> Vec<u32> {
-    minor.iter().zip(major).map(|(minor, major)| minor + major * stride as u32).collect()
+    minor
+        .iter()
+        .zip(major)
+        .map(|(minor, major)| minor + major * stride as u32)
+        .collect()
 }
 
 /// How often each cell occurs in each group.
@@ -76,7 +99,9 @@ fn count(indices: &[u32], groups: &[usize], cells: usize, combinations: usize) -
 }
 
 fn read_confusion(confusion: &Confusion, reading: &mut Reading) -> Result<()> {
-    reading.each().try_for_each(|(call, out)| call.read_confusion(confusion, out))
+    reading
+        .each()
+        .try_for_each(|(call, out)| call.read_confusion(confusion, out))
 }
 
 pub struct Binary {
@@ -90,20 +115,32 @@ impl Feed for Binary {
     const BYTES_PER_ROW: usize = 0;
 
     fn new(recipe: &Recipe) -> Self {
-        Self { labelled_predictions: !recipe.types.has_boolean_labels() }
+        Self {
+            labelled_predictions: !recipe.types.has_boolean_labels(),
+        }
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Counts]) -> Result<()> {
-        each_cell(batch, |group, cell, weight| summaries[group].add(cell, weight))
+        each_cell(batch, |group, cell, weight| {
+            summaries[group].add(cell, weight)
+        })
     }
 
-    fn read(&self, counts: &mut Counts, confusion: &mut Confusion, reading: &mut Reading) -> Result<()> {
+    fn read(
+        &self,
+        counts: &mut Counts,
+        confusion: &mut Confusion,
+        reading: &mut Reading,
+    ) -> Result<()> {
         // A metric of any labels may be reading too, and to it 0 and -1 are not the same.
         let negative = |position| match reading.witness.saw(Witness::minus_one(position)) {
             true => Labels::MINUS_ONE,
             false => Labels::ZERO,
         };
-        let negatives = [negative(usize::from(!self.labelled_predictions)), negative(1)];
+        let negatives = [
+            negative(usize::from(!self.labelled_predictions)),
+            negative(1),
+        ];
         confusion.fill_from_cells(counts.cells(negatives), reading.labels);
         read_confusion(confusion, reading)
     }
@@ -121,10 +158,17 @@ impl Feed for PerClass {
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Classes]) -> Result<()> {
-        each_cell(batch, |group, cell, weight| summaries[group].add(cell.pred, cell.truth, weight))
+        each_cell(batch, |group, cell, weight| {
+            summaries[group].add(cell.pred, cell.truth, weight)
+        })
     }
 
-    fn read(&self, classes: &mut Classes, confusion: &mut Confusion, reading: &mut Reading) -> Result<()> {
+    fn read(
+        &self,
+        classes: &mut Classes,
+        confusion: &mut Confusion,
+        reading: &mut Reading,
+    ) -> Result<()> {
         confusion.fill_from_classes(classes, reading.labels);
         read_confusion(confusion, reading)
     }
@@ -151,12 +195,20 @@ impl Feed for PerCell {
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Cells]) -> Result<()> {
-        each_cell(batch, |group, cell, weight| summaries[group].add(cell, weight))
+        each_cell(batch, |group, cell, weight| {
+            summaries[group].add(cell, weight)
+        })
     }
 
-    fn read(&self, cells: &mut Cells, confusion: &mut Confusion, reading: &mut Reading) -> Result<()> {
+    fn read(
+        &self,
+        cells: &mut Cells,
+        confusion: &mut Confusion,
+        reading: &mut Reading,
+    ) -> Result<()> {
         let labels = reading.labels;
-        let by_label = |(cell, _): &(Cell, f64)| [cell.third, cell.truth, cell.pred].map(|id| labels.get(id));
+        let by_label =
+            |(cell, _): &(Cell, f64)| [cell.third, cell.truth, cell.pred].map(|id| labels.get(id));
         let sorted = || cells.iter().sorted_unstable_by_key(by_label).collect_vec();
         match self {
             Self::Plain => {
@@ -165,17 +217,26 @@ impl Feed for PerCell {
             }
             Self::Paired => {
                 let cells = sorted();
-                reading.each().try_for_each(|(call, out)| call.read_paired_cells(&cells, labels, out))
+                reading
+                    .each()
+                    .try_for_each(|(call, out)| call.read_paired_cells(&cells, labels, out))
             }
             Self::Fairness => {
                 let group = |own: &[(Cell, f64)]| Group {
                     id: own[0].0.third,
                     label: labels.get(own[0].0.third),
-                    outcomes: own.iter().fold(Outcomes::default(), |all, &(cell, n)| all + Outcomes::of(cell, n)),
+                    outcomes: own.iter().fold(Outcomes::default(), |all, &(cell, n)| {
+                        all + Outcomes::of(cell, n)
+                    }),
                     fractional: cells.fractional,
                 };
-                let groups = sorted().chunk_by(|a, b| a.0.third == b.0.third).map(group).collect_vec();
-                reading.each().for_each(|(call, out)| call.read_groups(&groups, out));
+                let groups = sorted()
+                    .chunk_by(|a, b| a.0.third == b.0.third)
+                    .map(group)
+                    .collect_vec();
+                reading
+                    .each()
+                    .for_each(|(call, out)| call.read_groups(&groups, out));
                 Ok(())
             }
         }

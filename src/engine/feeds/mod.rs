@@ -25,7 +25,12 @@ pub trait Feed: Send + Sync + 'static {
     fn new(recipe: &Recipe) -> Self;
     fn add(&self, batch: &mut Batch, summaries: &mut [Self::Summary]) -> Result<()>;
     /// Gives each call its result for one group. A call that is given none is NULL.
-    fn read(&self, summary: &mut Self::Summary, scratch: &mut Self::Scratch, reading: &mut Reading) -> Result<()>;
+    fn read(
+        &self,
+        summary: &mut Self::Summary,
+        scratch: &mut Self::Scratch,
+        reading: &mut Reading,
+    ) -> Result<()>;
 }
 
 /// The calls that read one group, and where their results go.

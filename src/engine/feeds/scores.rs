@@ -15,7 +15,11 @@ fn keys<K: Key>(batch: &Batch, model: Role) -> Result<Vec<K>> {
     Ok(Numbers::read(&batch.rows.column(model)?)?.keys())
 }
 
-fn add_entries<E: bytemuck::Pod>(batch: &mut Batch, entries: &[E], summaries: &mut [Ranked<E>]) -> Result<()> {
+fn add_entries<E: bytemuck::Pod>(
+    batch: &mut Batch,
+    entries: &[E],
+    summaries: &mut [Ranked<E>],
+) -> Result<()> {
     let sides = batch.labels(Role::Truth)?;
     if let [only] = summaries {
         return only.add_all(entries, &sides, batch.workspace);
@@ -41,18 +45,28 @@ impl<E: Entry> Feed for Scores<E> {
     fn add(&self, batch: &mut Batch, summaries: &mut [Ranked<E>]) -> Result<()> {
         let keys = keys(batch, Role::Output)?.into_iter();
         let entries = match &batch.rows.weights {
-            Some(weights) => keys.zip(weights).map(|(key, &weight)| E::new(key, weight)).collect_vec(),
+            Some(weights) => keys
+                .zip(weights)
+                .map(|(key, &weight)| E::new(key, weight))
+                .collect_vec(),
             None => keys.map(|key| E::new(key, 1.0)).collect(),
         };
         add_entries(batch, &entries, summaries)
     }
 
-    fn read(&self, ranked: &mut Ranked<E>, scratch: &mut Scratch<E>, reading: &mut Reading) -> Result<()> {
+    fn read(
+        &self,
+        ranked: &mut Ranked<E>,
+        scratch: &mut Scratch<E>,
+        reading: &mut Reading,
+    ) -> Result<()> {
         if ranked.len() == 0 {
             return Ok(());
         }
         ranked.read(self.0, scratch, reading.workspace, |roc| {
-            reading.each().try_for_each(|(call, out)| call.read_roc(roc, out))
+            reading
+                .each()
+                .try_for_each(|(call, out)| call.read_roc(roc, out))
         })
     }
 }
@@ -82,7 +96,11 @@ impl<E: Entry> Feed for ClassScores<E> {
                     ScoreList::Single(scores) => Scale::single_key(scores[class]),
                     ScoreList::Double(scores) => Scale::double_key(scores[class]),
                 };
-                ranked.add(E::new(Key::narrow(key), weight), class == truth, batch.workspace)?;
+                ranked.add(
+                    E::new(Key::narrow(key), weight),
+                    class == truth,
+                    batch.workspace,
+                )?;
             }
         }
         Ok(())
@@ -90,14 +108,28 @@ impl<E: Entry> Feed for ClassScores<E> {
 
     fn read(&self, classes: &mut Self::Summary, _: &mut (), reading: &mut Reading) -> Result<()> {
         let (calls, workspace) = (reading.calls, reading.workspace);
-        let values = |roc: &Roc| Ok((calls.iter().map(|call| call.of_roc(roc)).collect_vec(), roc.positives));
+        let values = |roc: &Roc| {
+            Ok((
+                calls.iter().map(|call| call.of_roc(roc)).collect_vec(),
+                roc.positives,
+            ))
+        };
         // A thread is worth waking for about this many scores.
         let classes_per_task = (1 << 14) / classes.first().map_or(1, |class| class.len().max(1));
-        let in_truth = classes.par_iter_mut().with_min_len(classes_per_task.max(1)).filter(|class| class.has_positives());
-        let read = in_truth.map_init(Scratch::default, |scratch, class| class.read(self.0, scratch, workspace, values));
+        let in_truth = classes
+            .par_iter_mut()
+            .with_min_len(classes_per_task.max(1))
+            .filter(|class| class.has_positives());
+        let read = in_truth.map_init(Scratch::default, |scratch, class| {
+            class.read(self.0, scratch, workspace, values)
+        });
         let read = read.collect::<Result<Vec<_>>>()?;
         for (index, (call, out)) in reading.each().enumerate() {
-            call.read_classes(read.iter().map(|(values, support)| (values[index], *support)), out);
+            call.read_classes(
+                read.iter()
+                    .map(|(values, support)| (values[index], *support)),
+                out,
+            );
         }
         Ok(())
     }
@@ -116,13 +148,19 @@ impl Feed for PairedScores {
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Pairs]) -> Result<()> {
-        let pairs = keys(batch, Role::Output)?.into_iter().zip(keys(batch, Role::SecondOutput)?);
-        let entries = pairs.enumerate().map(|(row, (a, b))| [a, b, batch.rows.weight(row).to_bits()]);
+        let pairs = keys(batch, Role::Output)?
+            .into_iter()
+            .zip(keys(batch, Role::SecondOutput)?);
+        let entries = pairs
+            .enumerate()
+            .map(|(row, (a, b))| [a, b, batch.rows.weight(row).to_bits()]);
         add_entries(batch, &entries.collect_vec(), summaries)
     }
 
     fn read(&self, pairs: &mut Pairs, _: &mut (), reading: &mut Reading) -> Result<()> {
         let paired = Paired::new(pairs, reading.workspace)?;
-        reading.each().try_for_each(|(call, out)| call.read_paired_scores(&paired, out))
+        reading
+            .each()
+            .try_for_each(|(call, out)| call.read_paired_scores(&paired, out))
     }
 }

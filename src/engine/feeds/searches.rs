@@ -21,25 +21,43 @@ impl Feed for Searches {
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Retrieved]) -> Result<()> {
         let rows = batch.rows;
-        let scores = rows.find(Role::Output).map(|scores| Numbers::read(&scores)).transpose()?;
+        let scores = rows
+            .find(Role::Output)
+            .map(|scores| Numbers::read(&scores))
+            .transpose()?;
         let keys = scores.map(|scores| scores.keys::<u64>());
         let relevances: ScalarBuffer<f64> = match rows.find(Role::Truth) {
             None => vec![0.0; rows.groups.len()].into(),
-            Some(_) if rows.spec.binary => batch.labels(Role::Truth)?.into_iter().map(f64::from).collect(),
+            Some(_) if rows.spec.binary => batch
+                .labels(Role::Truth)?
+                .into_iter()
+                .map(f64::from)
+                .collect(),
             Some(grades) => grades.relevances()?,
         };
         for (row, (&group, &relevance)) in rows.groups.iter().zip(&relevances).enumerate() {
-            summaries[group].add(keys.as_ref().map(|keys| keys[row]), relevance, batch.workspace)?;
+            summaries[group].add(
+                keys.as_ref().map(|keys| keys[row]),
+                relevance,
+                batch.workspace,
+            )?;
         }
         Ok(())
     }
 
-    fn read(&self, retrieved: &mut Retrieved, scratch: &mut Self::Scratch, reading: &mut Reading) -> Result<()> {
+    fn read(
+        &self,
+        retrieved: &mut Retrieved,
+        scratch: &mut Self::Scratch,
+        reading: &mut Reading,
+    ) -> Result<()> {
         if !retrieved.has_rows() {
             return Ok(());
         }
         retrieved.read(scratch, reading.workspace, |retrieval| {
-            reading.each().for_each(|(call, out)| call.read_retrieval(retrieval, out));
+            reading
+                .each()
+                .for_each(|(call, out)| call.read_retrieval(retrieval, out));
             Ok(())
         })
     }

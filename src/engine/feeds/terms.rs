@@ -6,7 +6,7 @@ use super::{Feed, Reading};
 use crate::engine::accumulator::Recipe;
 use crate::engine::decode::Batch;
 use crate::engine::spec::SummaryKind;
-use crate::metrics::{Call, Role, Term};
+use crate::metrics::{Call, Role};
 use crate::summary::{Moments, Result, invalid};
 
 /// Leaves room to weigh and to sum.
@@ -19,14 +19,21 @@ pub struct Terms {
 
 /// How many terms a call keeps. A test has each model's, and their difference.
 fn width(call: &Call) -> usize {
-    if call.function.is_test() { 3 } else { call.formula().terms().len() }
+    if call.function.is_test() {
+        3
+    } else {
+        call.formula().terms().len()
+    }
 }
 
 impl Terms {
     /// The values of every term of every call, for one model.
     fn values(&self, batch: &mut Batch, model: Role) -> Result<Vec<Vec<f64>>> {
         let spec = batch.rows.spec;
-        let terms = spec.calls.iter().flat_map(|call| call.formula().terms().iter().map(move |term| (call, term)));
+        let terms = spec
+            .calls
+            .iter()
+            .flat_map(|call| call.formula().terms().iter().map(move |term| (call, term)));
         let output = batch.rows.column(model)?;
         if spec.summary == SummaryKind::Ranks {
             let ranks = if self.of_rankings {
@@ -34,26 +41,52 @@ impl Terms {
             } else {
                 let (lists, truths) = batch.score_lists(model)?;
                 let rank = |(row, truth)| Ok(lists.get(row)?.rank_of(truth));
-                truths.into_iter().enumerate().map(rank).collect::<Result<_>>()?
+                truths
+                    .into_iter()
+                    .enumerate()
+                    .map(rank)
+                    .collect::<Result<_>>()?
             };
-            return Ok(terms.map(|(call, term)| term.of_ranks(&ranks, &call.options)).collect());
+            return Ok(terms
+                .map(|(call, term)| term.of_ranks(&ranks, &call.options))
+                .collect());
         }
         if spec.calls[0].listed {
             let (lists, truths) = batch.score_lists(model)?;
-            let mut terms = terms.map(|(_, term)| (term, Vec::with_capacity(truths.len()))).collect_vec();
+            let mut terms = terms
+                .map(|(_, term)| (term, Vec::with_capacity(truths.len())))
+                .collect_vec();
             for (row, truth) in truths.into_iter().enumerate() {
                 let list = lists.distribution(row)?;
-                terms.iter_mut().for_each(|(term, values)| values.push(term.of_list(list, truth)));
+                terms
+                    .iter_mut()
+                    .for_each(|(term, values)| values.push(term.of_list(list, truth)));
             }
             return Ok(terms.into_iter().map(|(_, values)| values).collect());
         }
         let (outputs, truths) = match spec.summary {
             SummaryKind::Errors => output.errors(&batch.rows.column(Role::Truth)?)?,
-            _ => (output.probabilities()?, batch.labels(Role::Truth)?.into_iter().map(f64::from).collect()),
+            _ => (
+                output.probabilities()?,
+                batch
+                    .labels(Role::Truth)?
+                    .into_iter()
+                    .map(f64::from)
+                    .collect(),
+            ),
         };
-        let values = terms.map(|(_, term)| term.of_columns(&outputs, &truths)).collect_vec();
-        if values.iter().any(|values| values.iter().fold(false, |any, v| any | (v.abs() > LARGEST_TERM))) {
-            invalid!("the errors of {} are too large to sum; rescale both columns", output.name);
+        let values = terms
+            .map(|(_, term)| term.of_columns(&outputs, &truths))
+            .collect_vec();
+        if values.iter().any(|values| {
+            values
+                .iter()
+                .fold(false, |any, v| any | (v.abs() > LARGEST_TERM))
+        }) {
+            invalid!(
+                "the errors of {} are too large to sum; rescale both columns",
+                output.name
+            );
         }
         Ok(values)
     }
@@ -65,17 +98,22 @@ impl Feed for Terms {
     const BYTES_PER_ROW: usize = size_of::<Moments>();
 
     fn new(Recipe { spec, types }: &Recipe) -> Self {
-        Self { of_rankings: types.is_ranking(&spec.calls[0]) }
+        Self {
+            of_rankings: types.is_ranking(&spec.calls[0]),
+        }
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Vec<Moments>]) -> Result<()> {
         let rows = batch.rows;
         let mut terms = self.values(batch, Role::Output)?;
         if rows.spec.has(Role::SecondOutput) {
-            let paired = terms.into_iter().zip(self.values(batch, Role::SecondOutput)?).flat_map(|(a, b)| {
-                let differences = a.iter().zip(&b).map(|(a, b)| a - b).collect();
-                [a, b, differences]
-            });
+            let paired = terms
+                .into_iter()
+                .zip(self.values(batch, Role::SecondOutput)?)
+                .flat_map(|(a, b)| {
+                    let differences = a.iter().zip(&b).map(|(a, b)| a - b).collect();
+                    [a, b, differences]
+                });
             terms = paired.collect();
         }
         let make_room = |moments: &mut Vec<Moments>| {
@@ -83,7 +121,11 @@ impl Feed for Terms {
                 *moments = vec![Moments::default(); terms.len()];
             }
         };
-        let spreads = rows.spec.calls.iter().flat_map(|call| vec![call.needs_spread(); width(call)]);
+        let spreads = rows
+            .spec
+            .calls
+            .iter()
+            .flat_map(|call| vec![call.needs_spread(); width(call)]);
         for (index, (values, with_spread)) in terms.iter().zip(spreads).enumerate() {
             match &mut *summaries {
                 [only] if rows.weights.is_none() => {

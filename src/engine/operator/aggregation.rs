@@ -68,21 +68,37 @@ impl Aggregation {
         let mut inputs = Vec::new();
         let mut argument = |expr: &Arc<dyn PhysicalExpr>| match expr.downcast_ref::<Literal>() {
             Some(literal) => Argument::Constant(literal.value().clone()),
-            None => Argument::Input(inputs.iter().position(|known| known == expr).unwrap_or_else(|| {
-                inputs.push(Arc::clone(expr));
-                inputs.len() - 1
-            })),
+            None => Argument::Input(
+                inputs
+                    .iter()
+                    .position(|known| known == expr)
+                    .unwrap_or_else(|| {
+                        inputs.push(Arc::clone(expr));
+                        inputs.len() - 1
+                    }),
+            ),
         };
         let mut aggregates = Vec::new();
         for (expr, filter) in partial.aggr_expr().iter().zip(partial.filter_expr()) {
             let arguments = expr.expressions();
-            let types: Vec<_> = arguments.iter().map(|a| a.data_type(&input)).try_collect()?;
-            let recipe = Bound::is(expr.fun()).then(|| Recipe::new(&types)).transpose()?;
-            let used = recipe.as_ref().map_or(arguments.len(), |recipe| recipe.spec.columns.len());
+            let types: Vec<_> = arguments
+                .iter()
+                .map(|a| a.data_type(&input))
+                .try_collect()?;
+            let recipe = Bound::is(expr.fun())
+                .then(|| Recipe::new(&types))
+                .transpose()?;
+            let used = recipe
+                .as_ref()
+                .map_or(arguments.len(), |recipe| recipe.spec.columns.len());
             aggregates.push(Aggregate {
                 arguments: arguments[..used].iter().map(&mut argument).collect(),
                 filter: filter.as_ref().map(&mut argument),
-                state_types: expr.state_fields()?.iter().map(|f| f.data_type().clone()).collect(),
+                state_types: expr
+                    .state_fields()?
+                    .iter()
+                    .map(|f| f.data_type().clone())
+                    .collect(),
                 expr: Arc::clone(expr),
                 recipe,
             });
@@ -92,7 +108,10 @@ impl Aggregation {
         let keys = keys.map(|key| Field::new(key.name(), unpacked(key.data_type()).clone(), true));
         Ok(Self {
             key_schema: Arc::new(Schema::new(keys.collect_vec())),
-            input_types: inputs.iter().map(|expr| expr.data_type(&input)).try_collect()?,
+            input_types: inputs
+                .iter()
+                .map(|expr| expr.data_type(&input))
+                .try_collect()?,
             group_by,
             inputs,
             aggregates,
@@ -101,29 +120,43 @@ impl Aggregation {
     }
 
     fn recipes(&self) -> impl Iterator<Item = &Recipe> {
-        self.aggregates.iter().flat_map(|aggregate| &aggregate.recipe)
+        self.aggregates
+            .iter()
+            .flat_map(|aggregate| &aggregate.recipe)
     }
 
     /// Whether partial results would be as large as the rows themselves.
     pub fn holds_rows(&self) -> bool {
-        self.recipes().any(|recipe| recipe.spec.summary.holds_rows())
+        self.recipes()
+            .any(|recipe| recipe.spec.summary.holds_rows())
     }
 
     pub fn blame(&self, error: summary::Error) -> DataFusionError {
         let calls = self.recipes().flat_map(|recipe| &recipe.spec.calls);
-        crate::engine::blame(calls.map(|call| call.function.name()).unique().join(", "), error)
+        crate::engine::blame(
+            calls.map(|call| call.function.name()).unique().join(", "),
+            error,
+        )
     }
 
     /// The batch's rows, once for each grouping set.
     pub fn parts(&self, batch: &RecordBatch) -> Result<impl Iterator<Item = Part>> {
         let len = batch.num_rows();
-        let values = self.inputs.iter().map(|expr| expr.evaluate(batch)?.into_array_of_size(len));
+        let values = self
+            .inputs
+            .iter()
+            .map(|expr| expr.evaluate(batch)?.into_array_of_size(len));
         let values: Vec<_> = values.try_collect()?;
         let sets = match self.key_schema.fields().is_empty() {
             true => vec![Vec::new()],
             false => evaluate_group_by(&self.group_by, batch)?,
         };
-        Ok(sets.into_iter().map(move |keys| Part { form: Form::Rows, keys, values: values.clone(), len }))
+        Ok(sets.into_iter().map(move |keys| Part {
+            form: Form::Rows,
+            keys,
+            values: values.clone(),
+            len,
+        }))
     }
 
     /// The keys of the groups that exist even with no rows: those of the empty grouping sets.
@@ -137,8 +170,12 @@ impl Aggregation {
         let (nulls, sets) = (self.group_by.null_expr(), self.group_by.groups());
         let all_null = PhysicalGroupBy::new(nulls.to_vec(), nulls.to_vec(), sets.to_vec(), true);
         let one_row = RecordBatchOptions::new().with_row_count(Some(1));
-        let row = RecordBatch::try_new_with_options(Arc::new(Schema::empty()), Vec::new(), &one_row)?;
+        let row =
+            RecordBatch::try_new_with_options(Arc::new(Schema::empty()), Vec::new(), &one_row)?;
         let keys = evaluate_group_by(&all_null, &row)?.into_iter().zip(sets);
-        Ok(keys.filter(|(_, is_null)| is_null.iter().all(|&null| null)).map(|(keys, _)| keys).collect())
+        Ok(keys
+            .filter(|(_, is_null)| is_null.iter().all(|&null| null))
+            .map(|(keys, _)| keys)
+            .collect())
     }
 }

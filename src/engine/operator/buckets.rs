@@ -46,21 +46,37 @@ pub struct Chunk {
 }
 
 enum Place {
-    Memory(RecordBatch, #[expect(dead_code, reason = "held to be dropped")] Lease),
+    Memory(
+        RecordBatch,
+        #[expect(dead_code, reason = "held to be dropped")] Lease,
+    ),
     /// The buckets that are not empty, each as Arrow IPC.
     Disk(Vec<(usize, Extent)>),
 }
 
 impl<'a> Dealer<'a> {
     pub fn new(aggregation: &'a Aggregation, workspace: &'a Workspace, depth: u64) -> Self {
-        Self { aggregation, workspace, depth, pending: Default::default(), chunks: Vec::new() }
+        Self {
+            aggregation,
+            workspace,
+            depth,
+            pending: Default::default(),
+            chunks: Vec::new(),
+        }
     }
 
     pub fn push(&mut self, part: Part) -> Result<()> {
-        let key_types = self.aggregation.key_schema.fields().iter().map(|field| field.data_type());
+        let key_types = self
+            .aggregation
+            .key_schema
+            .fields()
+            .iter()
+            .map(|field| field.data_type());
         let keys = part.keys.iter().zip(key_types);
         let columns = keys.chain(part.values.iter().map(|value| (value, value.data_type())));
-        let columns: Vec<_> = columns.map(|(column, kind)| cast(column, &self_contained(kind))).try_collect()?;
+        let columns: Vec<_> = columns
+            .map(|(column, kind)| cast(column, &self_contained(kind)))
+            .try_collect()?;
         let pending = &mut self.pending[part.form as usize];
         for column in &columns {
             pending.bytes += column.to_data().get_slice_memory_size()?;
@@ -94,27 +110,48 @@ impl<'a> Dealer<'a> {
         let mut hashes = vec![0; rows];
         let keys = &columns[..self.aggregation.key_schema.fields().len()];
         // A seed of our own, or a bucket's keys would crowd one corner of its hash table.
-        create_hashes(keys, &RandomState::with_seed(0xb0c4e7 + self.depth), &mut hashes)?;
+        create_hashes(
+            keys,
+            &RandomState::with_seed(0xb0c4e7 + self.depth),
+            &mut hashes,
+        )?;
         let (order, starts) = sort_by_bucket(&hashes);
-        let batch = RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|column| ("", column, true)))?;
-        let batch = if starts.iter().dedup().count() > 2 { take_record_batch(&batch, &order)? } else { batch };
+        let batch = RecordBatch::try_from_iter_with_nullable(
+            columns.into_iter().map(|column| ("", column, true)),
+        )?;
+        let batch = if starts.iter().dedup().count() > 2 {
+            take_record_batch(&batch, &order)?
+        } else {
+            batch
+        };
 
         let place = match self.workspace.keep(batch.get_array_memory_size()) {
             Some(lease) => Place::Memory(batch, lease),
             None => Place::Disk(self.spill(&batch, &starts)?),
         };
-        self.chunks.push(Chunk { form, starts, place });
+        self.chunks.push(Chunk {
+            form,
+            starts,
+            place,
+        });
         Ok(())
     }
 
     fn spill(&self, batch: &RecordBatch, starts: &[u32]) -> Result<Vec<(usize, Extent)>> {
         let mut bytes = Vec::new();
-        let filled = starts.iter().tuple_windows().enumerate().filter(|(_, (start, end))| start < end);
+        let filled = starts
+            .iter()
+            .tuple_windows()
+            .enumerate()
+            .filter(|(_, (start, end))| start < end);
         let spill = |(bucket, (&start, &end)): (usize, (&u32, &u32))| {
             bytes.clear();
             let mut writer = StreamWriter::try_new(&mut bytes, batch.schema_ref())?;
             writer.write(&batch.slice(start as usize, (end - start) as usize))?;
-            let extent = self.workspace.spill(&bytes).map_err(|error| self.aggregation.blame(error))?;
+            let extent = self
+                .workspace
+                .spill(&bytes)
+                .map_err(|error| self.aggregation.blame(error))?;
             Ok((bucket, extent))
         };
         filled.map(spill).collect()
@@ -139,7 +176,13 @@ fn sort_by_bucket(hashes: &[u64]) -> (UInt32Array, Vec<u32>) {
 /// The type in which a slice holds its own data alone. Views and dictionaries would carry all of
 /// their buffers into every bucket.
 fn self_contained(kind: &DataType) -> DataType {
-    let field = |field: &FieldRef| Arc::new((**field).clone().with_data_type(self_contained(field.data_type())));
+    let field = |field: &FieldRef| {
+        Arc::new(
+            (**field)
+                .clone()
+                .with_data_type(self_contained(field.data_type())),
+        )
+    };
     match kind {
         DataType::Utf8View | DataType::Utf8 => DataType::LargeUtf8,
         DataType::BinaryView | DataType::Binary => DataType::LargeBinary,
@@ -167,15 +210,27 @@ impl Chunk {
         let mut visit = |batch: RecordBatch| {
             let (_, mut keys, len) = batch.into_parts();
             let values = keys.split_off(aggregation.key_schema.fields().len());
-            visit(Part { form: self.form, keys, values, len })
+            visit(Part {
+                form: self.form,
+                keys,
+                values,
+                len,
+            })
         };
         match &self.place {
             _ if self.len(buckets) == 0 => Ok(()),
-            Place::Memory(batch, _) => visit(batch.slice(self.starts[buckets.start] as usize, self.len(buckets))),
+            Place::Memory(batch, _) => {
+                visit(batch.slice(self.starts[buckets.start] as usize, self.len(buckets)))
+            }
             Place::Disk(extents) => {
-                for (_, extent) in extents.iter().filter(|(bucket, _)| buckets.contains(bucket)) {
+                for (_, extent) in extents
+                    .iter()
+                    .filter(|(bucket, _)| buckets.contains(bucket))
+                {
                     let mut bytes = vec![0; extent.length];
-                    extent.read(0, &mut bytes).map_err(|error| aggregation.blame(error))?;
+                    extent
+                        .read(0, &mut bytes)
+                        .map_err(|error| aggregation.blame(error))?;
                     StreamReader::try_new(&bytes[..], None)?.try_for_each(|batch| visit(batch?))?;
                 }
                 Ok(())

@@ -7,14 +7,16 @@ use arrow::array::RecordBatch;
 use datafusion::common::runtime::SpawnedTask;
 use datafusion::common::tree_node::{TreeNodeIterator, TreeNodeRecursion};
 use datafusion::error::{DataFusionError, Result};
-use datafusion::execution::memory_pool::{MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation};
+use datafusion::execution::memory_pool::{
+    MemoryConsumer, MemoryLimit, MemoryPool, MemoryReservation,
+};
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::EmissionType;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{
-    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning, PlanProperties,
-    execute_stream_partitioned,
+    DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning,
+    PlanProperties, execute_stream_partitioned,
 };
 use futures::future::try_join_all;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
@@ -34,24 +36,47 @@ pub struct MetricsExec {
 }
 
 impl MetricsExec {
-    pub(super) fn new(aggregation: Aggregation, input: Arc<dyn ExecutionPlan>, threads: Arc<Threads>) -> Self {
+    pub(super) fn new(
+        aggregation: Aggregation,
+        input: Arc<dyn ExecutionPlan>,
+        threads: Arc<Threads>,
+    ) -> Self {
         let properties = PlanProperties::new(
             EquivalenceProperties::new(Arc::clone(&aggregation.schema)),
             Partitioning::UnknownPartitioning(1),
             EmissionType::Final,
             input.boundedness(),
         );
-        Self { aggregation: Arc::new(aggregation), input, threads, properties: Arc::new(properties) }
+        Self {
+            aggregation: Arc::new(aggregation),
+            input,
+            threads,
+            properties: Arc::new(properties),
+        }
     }
 }
 
 impl DisplayAs for MetricsExec {
     fn fmt_as(&self, format: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
-        let keys = self.aggregation.group_by.expr().iter().map(|(_, name)| name).join(", ");
-        let aggregates = self.aggregation.aggregates.iter().map(|aggregate| &aggregate.expr);
-        let aggregates = aggregates.map(|expr| expr.human_display().unwrap_or(expr.name())).join(", ");
+        let keys = self
+            .aggregation
+            .group_by
+            .expr()
+            .iter()
+            .map(|(_, name)| name)
+            .join(", ");
+        let aggregates = self
+            .aggregation
+            .aggregates
+            .iter()
+            .map(|aggregate| &aggregate.expr);
+        let aggregates = aggregates
+            .map(|expr| expr.human_display().unwrap_or(expr.name()))
+            .join(", ");
         match format {
-            DisplayFormatType::TreeRender => write!(f, "group_by={keys}\naggr={}", aggregates.replace("=>", ":")),
+            DisplayFormatType::TreeRender => {
+                write!(f, "group_by={keys}\naggr={}", aggregates.replace("=>", ":"))
+            }
             _ => write!(f, "MetricsExec: group_by=[{keys}], aggr=[{aggregates}]"),
         }
     }
@@ -78,7 +103,10 @@ impl ExecutionPlan for MetricsExec {
         keys.chain(&self.aggregation.inputs).apply_until_stop(visit)
     }
 
-    fn with_new_children(self: Arc<Self>, mut inputs: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+    fn with_new_children(
+        self: Arc<Self>,
+        mut inputs: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(Arc::new(Self {
             aggregation: Arc::clone(&self.aggregation),
             input: inputs.remove(0),
@@ -90,15 +118,24 @@ impl ExecutionPlan for MetricsExec {
     fn execute(&self, _: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let inputs = execute_stream_partitioned(Arc::clone(&self.input), Arc::clone(&context))?;
         let pool = Arc::clone(context.memory_pool());
-        let memory = Arc::new(Pool { reservation: MemoryConsumer::new("metrics").register(&pool), pool });
+        let memory = Arc::new(Pool {
+            reservation: MemoryConsumer::new("metrics").register(&pool),
+            pool,
+        });
         let run = Run {
             aggregation: Arc::clone(&self.aggregation),
-            workspace: Arc::new(Workspace::shared(memory, inputs.len().max(self.threads.count))),
+            workspace: Arc::new(Workspace::shared(
+                memory,
+                inputs.len().max(self.threads.count),
+            )),
             threads: Arc::clone(&self.threads),
             batch_size: context.session_config().batch_size(),
         };
         let results = stream::once(run.results(inputs)).try_flatten();
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), results)))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(
+            self.schema(),
+            results,
+        )))
     }
 }
 
@@ -117,20 +154,30 @@ impl Drop for Run {
 }
 
 impl Run {
-    async fn results(self, inputs: Vec<SendableRecordBatchStream>) -> Result<impl Stream<Item = Result<RecordBatch>>> {
+    async fn results(
+        self,
+        inputs: Vec<SendableRecordBatchStream>,
+    ) -> Result<impl Stream<Item = Result<RecordBatch>>> {
         let intakes = try_join_all(inputs.into_iter().map(|input| self.take_in(input))).await?;
         let dealt = Arc::new(intakes.into_iter().fold(Dealt::default(), Dealt::and));
         let (at_once, batch_size) = (2 * self.threads.count, self.batch_size);
         let finished = stream::iter(dealt.tasks()).map(move |buckets| {
             let run = &self;
             let (dealt, threads) = (Arc::clone(&dealt), Arc::clone(&run.threads));
-            let (aggregation, workspace) = (Arc::clone(&run.aggregation), Arc::clone(&run.workspace));
-            async move { threads.run(move || dealt.finish(&buckets, &aggregation, &workspace)).await }
+            let (aggregation, workspace) =
+                (Arc::clone(&run.aggregation), Arc::clone(&run.workspace));
+            async move {
+                threads
+                    .run(move || dealt.finish(&buckets, &aggregation, &workspace))
+                    .await
+            }
         });
         let in_batches = move |results: Vec<RecordBatch>| {
             let slices = results.into_iter().flat_map(move |batch| {
                 let starts = (0..batch.num_rows()).step_by(batch_size);
-                starts.map(move |start| Ok(batch.slice(start, batch_size.min(batch.num_rows() - start))))
+                starts.map(move |start| {
+                    Ok(batch.slice(start, batch_size.min(batch.num_rows() - start)))
+                })
             });
             stream::iter(slices)
         };
@@ -142,11 +189,15 @@ impl Run {
         let task = SpawnedTask::spawn(async move {
             let mut intake = Intake::new(&aggregation, &workspace, 0)?;
             while let Some(batch) = input.try_next().await? {
-                aggregation.parts(&batch)?.try_for_each(|part| intake.add(part))?;
+                aggregation
+                    .parts(&batch)?
+                    .try_for_each(|part| intake.add(part))?;
             }
             intake.into_buckets()
         });
-        task.join_unwind().await.map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))?
+        task.join_unwind()
+            .await
+            .map_err(|error| DataFusionError::ExecutionJoin(Box::new(error)))?
     }
 }
 

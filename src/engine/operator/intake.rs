@@ -31,18 +31,39 @@ pub struct Intake<'a> {
 }
 
 impl<'a> Intake<'a> {
-    pub fn new(aggregation: &'a Aggregation, workspace: &'a Arc<Workspace>, depth: u64) -> Result<Self> {
+    pub fn new(
+        aggregation: &'a Aggregation,
+        workspace: &'a Arc<Workspace>,
+        depth: u64,
+    ) -> Result<Self> {
         let mut table = Table::new(aggregation, workspace)?;
         if depth == 0 {
-            aggregation.standing_keys()?.iter().try_for_each(|keys| table.open_group(keys))?;
+            aggregation
+                .standing_keys()?
+                .iter()
+                .try_for_each(|keys| table.open_group(keys))?;
         }
-        Ok(Self { aggregation, workspace, depth, table, lease: None, dealer: None, rows: 0 })
+        Ok(Self {
+            aggregation,
+            workspace,
+            depth,
+            table,
+            lease: None,
+            dealer: None,
+            rows: 0,
+        })
     }
 
     pub fn add(&mut self, part: Part) -> Result<()> {
-        self.workspace.proceed().map_err(|error| self.aggregation.blame(error))?;
+        self.workspace
+            .proceed()
+            .map_err(|error| self.aggregation.blame(error))?;
         self.rows += part.len;
-        if let Some(dealer) = self.dealer.as_mut().filter(|_| self.aggregation.holds_rows()) {
+        if let Some(dealer) = self
+            .dealer
+            .as_mut()
+            .filter(|_| self.aggregation.holds_rows())
+        {
             return dealer.push(part);
         }
         self.table.add(&part)?;
@@ -74,7 +95,9 @@ impl<'a> Intake<'a> {
 
     fn empty_table(&mut self) -> Result<()> {
         let (aggregation, workspace) = (self.aggregation, self.workspace);
-        let dealer = self.dealer.get_or_insert_with(|| Dealer::new(aggregation, workspace, self.depth));
+        let dealer = self
+            .dealer
+            .get_or_insert_with(|| Dealer::new(aggregation, workspace, self.depth));
         if self.table.len() > 0 {
             let full = std::mem::replace(&mut self.table, Table::new(aggregation, workspace)?);
             let states = full.into_states()?;
@@ -86,8 +109,16 @@ impl<'a> Intake<'a> {
 
     pub fn into_buckets(mut self) -> Result<Dealt> {
         self.empty_table()?;
-        let chunks = self.dealer.map(Dealer::finish).transpose()?.unwrap_or_default();
-        Ok(Dealt { chunks, rows: self.rows, depth: self.depth })
+        let chunks = self
+            .dealer
+            .map(Dealer::finish)
+            .transpose()?
+            .unwrap_or_default();
+        Ok(Dealt {
+            chunks,
+            rows: self.rows,
+            depth: self.depth,
+        })
     }
 }
 
@@ -110,9 +141,15 @@ impl Dealt {
     /// Runs of buckets that can be finished independently.
     pub fn tasks(&self) -> Vec<Range<usize>> {
         let fewest = if self.depth == 0 { 1 } else { 16 };
-        let width = BUCKETS / (self.rows / ROWS_PER_TASK).clamp(fewest, BUCKETS).next_power_of_two();
-        let runs = (0..BUCKETS).step_by(width).map(|start| start..start + width);
-        runs.filter(|run| self.chunks.iter().any(|chunk| chunk.len(run) > 0)).collect()
+        let width = BUCKETS
+            / (self.rows / ROWS_PER_TASK)
+                .clamp(fewest, BUCKETS)
+                .next_power_of_two();
+        let runs = (0..BUCKETS)
+            .step_by(width)
+            .map(|start| start..start + width);
+        runs.filter(|run| self.chunks.iter().any(|chunk| chunk.len(run) > 0))
+            .collect()
     }
 
     pub fn finish(

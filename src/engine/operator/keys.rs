@@ -25,7 +25,11 @@ impl Keys {
     pub fn new(schema: &SchemaRef) -> Result<Self> {
         let grouped = !schema.fields().is_empty();
         let values = grouped.then(|| new_group_values(Arc::clone(schema), &GroupOrdering::None));
-        Ok(Self { schema: Arc::clone(schema), values: values.transpose()?, dictionary: None })
+        Ok(Self {
+            schema: Arc::clone(schema),
+            values: values.transpose()?,
+            dictionary: None,
+        })
     }
 
     pub fn len(&self) -> usize {
@@ -48,12 +52,19 @@ impl Keys {
             groups.resize(len, 0);
             return Ok(());
         };
-        let keys = keys.iter().zip(self.schema.fields()).map(|(key, field)| cast(key, field.data_type()));
+        let keys = keys
+            .iter()
+            .zip(self.schema.fields())
+            .map(|(key, field)| cast(key, field.data_type()));
         values.intern(&keys.collect::<Result<Vec<_>, _>>()?, groups)
     }
 
     /// Hashes each entry of a dictionary once, rather than each row.
-    fn intern_entries(&mut self, column: &DictionaryArray<Int32Type>, groups: &mut Vec<usize>) -> Result<()> {
+    fn intern_entries(
+        &mut self,
+        column: &DictionaryArray<Int32Type>,
+        groups: &mut Vec<usize>,
+    ) -> Result<()> {
         let entries = column.values();
         let null = entries.len();
         let mut known = match self.dictionary.take() {
@@ -63,13 +74,23 @@ impl Keys {
         let look_up = |known: &[usize], groups: &mut Vec<usize>| {
             groups.clear();
             match column.keys().null_count() {
-                0 => groups.extend(column.keys().values().iter().map(|&key| known[key as usize])),
+                0 => groups.extend(
+                    column
+                        .keys()
+                        .values()
+                        .iter()
+                        .map(|&key| known[key as usize]),
+                ),
                 _ => groups.extend(column.keys_iter().map(|key| known[key.unwrap_or(null)])),
             }
         };
         look_up(&known, groups);
         if groups.contains(&UNSEEN) {
-            let unseen = column.keys().iter().zip(&*groups).filter(|(_, group)| **group == UNSEEN);
+            let unseen = column
+                .keys()
+                .iter()
+                .zip(&*groups)
+                .filter(|(_, group)| **group == UNSEEN);
             let unseen: Int32Array = unseen.map(|(key, _)| key).unique().collect();
             self.intern(&[take(entries, &unseen, None)?], unseen.len(), groups)?;
             for (key, &group) in unseen.iter().zip(&*groups) {
@@ -82,6 +103,7 @@ impl Keys {
     }
 
     pub fn into_arrays(self) -> Result<Vec<ArrayRef>> {
-        self.values.map_or(Ok(Vec::new()), |mut values| values.emit(EmitTo::All))
+        self.values
+            .map_or(Ok(Vec::new()), |mut values| values.emit(EmitTo::All))
     }
 }

@@ -37,7 +37,10 @@ pub struct UseMetricsExec(Arc<Threads>);
 
 impl UseMetricsExec {
     pub fn new(threads: usize) -> Self {
-        Self(Arc::new(Threads { count: threads, pool: OnceLock::new() }))
+        Self(Arc::new(Threads {
+            count: threads,
+            pool: OnceLock::new(),
+        }))
     }
 
     fn replacement(&self, plan: &dyn ExecutionPlan) -> Result<Option<MetricsExec>> {
@@ -48,11 +51,17 @@ impl UseMetricsExec {
         };
         let aggregates = first.aggr_expr();
         // Bucketing reorders rows, which an aggregate with ORDER BY may have been promised.
-        if !aggregates.iter().any(|a| Bound::is(a.fun())) || aggregates.iter().any(|a| !a.order_bys().is_empty()) {
+        if !aggregates.iter().any(|a| Bound::is(a.fun()))
+            || aggregates.iter().any(|a| !a.order_bys().is_empty())
+        {
             return Ok(None);
         }
         let aggregation = Aggregation::new(first, plan.schema())?;
-        Ok(Some(MetricsExec::new(aggregation, Arc::clone(first.input()), Arc::clone(&self.0))))
+        Ok(Some(MetricsExec::new(
+            aggregation,
+            Arc::clone(first.input()),
+            Arc::clone(&self.0),
+        )))
     }
 }
 
@@ -65,7 +74,11 @@ impl PhysicalOptimizerRule for UseMetricsExec {
         true
     }
 
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+    fn optimize(
+        &self,
+        plan: Arc<dyn ExecutionPlan>,
+        _: &ConfigOptions,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         let replace = |plan: Arc<dyn ExecutionPlan>| match self.replacement(&*plan)? {
             Some(exec) => Ok(Transformed::yes(Arc::new(exec) as _)),
             None => Ok(Transformed::no(plan)),
@@ -82,15 +95,24 @@ struct Threads {
 }
 
 impl Threads {
-    async fn run<T: Send + 'static>(&self, job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    async fn run<T: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
         let pool = self.pool.get_or_init(|| {
             // Without a handler, a panic would abort the process instead of failing the query.
-            let builder = ThreadPoolBuilder::new().num_threads(self.count).panic_handler(drop);
+            let builder = ThreadPoolBuilder::new()
+                .num_threads(self.count)
+                .panic_handler(drop);
             builder.build().map_err(|error| error.to_string())
         });
-        let pool = pool.as_ref().map_err(|error| exec_datafusion_err!("cannot start threads: {error}"))?;
+        let pool = pool
+            .as_ref()
+            .map_err(|error| exec_datafusion_err!("cannot start threads: {error}"))?;
         let (sender, receiver) = tokio::sync::oneshot::channel();
         pool.spawn(|| drop(sender.send(job())));
-        receiver.await.map_err(|_| internal_datafusion_err!("a metric panicked"))?
+        receiver
+            .await
+            .map_err(|_| internal_datafusion_err!("a metric panicked"))?
     }
 }

@@ -26,13 +26,18 @@ fn start(aggregate: &Aggregate, workspace: &Arc<Workspace>) -> Result<Box<dyn Gr
     match &aggregate.recipe {
         Some(recipe) => Ok(recipe.start(Arc::clone(workspace))),
         None if expr.groups_accumulator_supported() => expr.create_groups_accumulator(),
-        None => Ok(Box::new(GroupsAccumulatorAdapter::new(move || expr.create_accumulator()))),
+        None => Ok(Box::new(GroupsAccumulatorAdapter::new(move || {
+            expr.create_accumulator()
+        }))),
     }
 }
 
 impl<'a> Table<'a> {
     pub fn new(aggregation: &'a Aggregation, workspace: &Arc<Workspace>) -> Result<Self> {
-        let accumulators = aggregation.aggregates.iter().map(|aggregate| start(aggregate, workspace));
+        let accumulators = aggregation
+            .aggregates
+            .iter()
+            .map(|aggregate| start(aggregate, workspace));
         let mut table = Self {
             aggregation,
             keys: Keys::new(&aggregation.key_schema)?,
@@ -50,14 +55,26 @@ impl<'a> Table<'a> {
     }
 
     pub fn size(&self) -> usize {
-        self.keys.size() + self.accumulators.iter().map(|accumulator| accumulator.size()).sum::<usize>()
+        self.keys.size()
+            + self
+                .accumulators
+                .iter()
+                .map(|accumulator| accumulator.size())
+                .sum::<usize>()
     }
 
     /// Adds a group that has no rows.
     pub fn open_group(&mut self, keys: &[ArrayRef]) -> Result<()> {
         self.keys.intern(keys, 1, &mut self.groups)?;
         self.groups.clear();
-        self.update(&self.aggregation.input_types.iter().map(new_empty_array).collect_vec())
+        self.update(
+            &self
+                .aggregation
+                .input_types
+                .iter()
+                .map(new_empty_array)
+                .collect_vec(),
+        )
     }
 
     pub fn add(&mut self, part: &Part) -> Result<()> {
@@ -69,17 +86,25 @@ impl<'a> Table<'a> {
     }
 
     fn update(&mut self, inputs: &[ArrayRef]) -> Result<()> {
-        let Aggregation { aggregates, input_types, .. } = self.aggregation;
+        let Aggregation {
+            aggregates,
+            input_types,
+            ..
+        } = self.aggregation;
         for (aggregate, accumulator) in aggregates.iter().zip(&mut self.accumulators) {
             let array = |argument: &Argument| match argument {
                 Argument::Constant(value) => value.to_array_of_size(self.groups.len()),
                 // Metrics read any layout. Buckets and scans choose the one that suits them.
-                Argument::Input(index) if aggregate.recipe.is_some() => Ok(Arc::clone(&inputs[*index])),
+                Argument::Input(index) if aggregate.recipe.is_some() => {
+                    Ok(Arc::clone(&inputs[*index]))
+                }
                 Argument::Input(index) => Ok(cast(&inputs[*index], &input_types[*index])?),
             };
             let arguments: Vec<_> = aggregate.arguments.iter().map(array).try_collect()?;
             let filter = aggregate.filter.as_ref().map(array).transpose()?;
-            let filter = filter.map(|filter| cast(&filter, &DataType::Boolean)).transpose()?;
+            let filter = filter
+                .map(|filter| cast(&filter, &DataType::Boolean))
+                .transpose()?;
             let filter = filter.as_ref().map(|filter| filter.as_boolean());
             accumulator.update_batch(&arguments, &self.groups, filter, self.keys.len())?;
         }
@@ -88,15 +113,31 @@ impl<'a> Table<'a> {
 
     fn merge(&mut self, states: &[ArrayRef]) -> Result<()> {
         let mut states = states.iter();
-        for (aggregate, accumulator) in self.aggregation.aggregates.iter().zip(&mut self.accumulators) {
-            let own = aggregate.state_types.iter().zip(&mut states).map(|(kind, state)| cast(state, kind));
-            accumulator.merge_batch(&own.collect::<Result<Vec<_>, _>>()?, &self.groups, self.keys.len())?;
+        for (aggregate, accumulator) in self
+            .aggregation
+            .aggregates
+            .iter()
+            .zip(&mut self.accumulators)
+        {
+            let own = aggregate
+                .state_types
+                .iter()
+                .zip(&mut states)
+                .map(|(kind, state)| cast(state, kind));
+            accumulator.merge_batch(
+                &own.collect::<Result<Vec<_>, _>>()?,
+                &self.groups,
+                self.keys.len(),
+            )?;
         }
         Ok(())
     }
 
     pub fn into_states(self) -> Result<Part> {
-        let states = self.accumulators.into_iter().map(|mut accumulator| accumulator.state(EmitTo::All));
+        let states = self
+            .accumulators
+            .into_iter()
+            .map(|mut accumulator| accumulator.state(EmitTo::All));
         Ok(Part {
             form: Form::States,
             values: states.flatten_ok().try_collect()?,
@@ -109,7 +150,13 @@ impl<'a> Table<'a> {
         let schema = &self.aggregation.schema;
         let keys = self.keys.into_arrays()?.into_iter().zip(schema.fields());
         let keys = keys.map(|(key, field)| Ok(cast(&key, field.data_type())?));
-        let results = self.accumulators.into_iter().map(|mut accumulator| accumulator.evaluate(EmitTo::All));
-        Ok(RecordBatch::try_new(Arc::clone(schema), keys.chain(results).try_collect()?)?)
+        let results = self
+            .accumulators
+            .into_iter()
+            .map(|mut accumulator| accumulator.evaluate(EmitTo::All));
+        Ok(RecordBatch::try_new(
+            Arc::clone(schema),
+            keys.chain(results).try_collect()?,
+        )?)
     }
 }

@@ -10,7 +10,9 @@ use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_plan::stream::{RecordBatchReceiverStreamBuilder, RecordBatchStreamAdapter};
+use datafusion::physical_plan::stream::{
+    RecordBatchReceiverStreamBuilder, RecordBatchStreamAdapter,
+};
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::StreamExt;
@@ -37,8 +39,14 @@ impl PhysicalOptimizerRule for InterruptWindows {
         true
     }
 
-    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
-        let wrap = |plan: Arc<dyn ExecutionPlan>| match plan.is::<BoundedWindowAggExec>() || plan.is::<WindowAggExec>() {
+    fn optimize(
+        &self,
+        plan: Arc<dyn ExecutionPlan>,
+        _: &ConfigOptions,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let wrap = |plan: Arc<dyn ExecutionPlan>| match plan.is::<BoundedWindowAggExec>()
+            || plan.is::<WindowAggExec>()
+        {
             true => Ok(Transformed::yes(Arc::new(InterruptibleExec(plan)) as _)),
             false => Ok(Transformed::no(plan)),
         };
@@ -86,11 +94,18 @@ impl ExecutionPlan for InterruptibleExec {
         Ok(TreeNodeRecursion::Continue)
     }
 
-    fn with_new_children(self: Arc<Self>, mut inputs: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+    fn with_new_children(
+        self: Arc<Self>,
+        mut inputs: Vec<Arc<dyn ExecutionPlan>>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
         Ok(Arc::new(Self(inputs.remove(0))))
     }
 
-    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+    fn execute(
+        &self,
+        partition: usize,
+        context: Arc<TaskContext>,
+    ) -> Result<SendableRecordBatchStream> {
         let mut input = self.0.execute(partition, context)?;
         let mut output = RecordBatchReceiverStreamBuilder::new(self.schema(), 1);
         let (sender, flag) = (output.tx(), RaiseOnDrop(Arc::default()));
@@ -103,6 +118,9 @@ impl ExecutionPlan for InterruptibleExec {
         let output = output.build().inspect(move |_| {
             let _kept_with_the_stream = &flag;
         });
-        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), output)))
+        Ok(Box::pin(RecordBatchStreamAdapter::new(
+            self.schema(),
+            output,
+        )))
     }
 }

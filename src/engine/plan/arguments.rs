@@ -20,7 +20,9 @@ pub fn matched<T: Clone>(
     let required = function.arguments();
     let named = arguments.last().and_then(fields).filter(|fields| {
         // A struct in the place of `group` is an intersection, unless it names the group itself.
-        let at_group = required.get(arguments.len() - 1).is_some_and(|p| p.name == GROUP.name);
+        let at_group = required
+            .get(arguments.len() - 1)
+            .is_some_and(|p| p.name == GROUP.name);
         !at_group || fields.iter().any(|(name, _)| name == GROUP.name)
     });
     let positional = &arguments[..arguments.len() - usize::from(named.is_some())];
@@ -48,22 +50,29 @@ pub fn matched<T: Clone>(
         }
         matched.push((parameter, value));
     }
-    match required.iter().find(|parameter| !is_given(&matched, parameter)) {
+    match required
+        .iter()
+        .find(|parameter| !is_given(&matched, parameter))
+    {
         Some(missing) => invalid!("{} is missing from {}", missing.name, function.signature()),
         None => Ok(matched),
     }
 }
 
 pub fn is_given<T>(matched: &Matched<T>, wanted: &Parameter) -> bool {
-    matched.iter().any(|(parameter, _)| parameter.name == wanted.name)
+    matched
+        .iter()
+        .any(|(parameter, _)| parameter.name == wanted.name)
 }
 
 /// The arguments that have a value for each row, in the order of their roles.
 pub fn columns<T>(matched: &Matched<T>) -> impl Iterator<Item = (Role, &'static str, &T)> {
-    let columns = matched.iter().filter_map(|(parameter, value)| match parameter.kind {
-        Kind::Column(role) => Some((role, parameter.name, value)),
-        _ => None,
-    });
+    let columns = matched
+        .iter()
+        .filter_map(|(parameter, value)| match parameter.kind {
+            Kind::Column(role) => Some((role, parameter.name, value)),
+            _ => None,
+        });
     columns.sorted_by_key(|(role, ..)| *role)
 }
 
@@ -77,9 +86,10 @@ pub fn checked_types(function: &Function, matched: &Matched<DataType>) -> Result
             Role::Output | Role::SecondOutput if needs_lists => {
                 (is_list(kind) || kind.is_null(), "a list, such as [a, b, c]")
             }
-            Role::Output | Role::SecondOutput if takes_lists => {
-                (is_list(kind) || is_plain(kind), "a number or a list of numbers")
-            }
+            Role::Output | Role::SecondOutput if takes_lists => (
+                is_list(kind) || is_plain(kind),
+                "a number or a list of numbers",
+            ),
             Role::Group => (is_group(kind), "a label or a struct of labels"),
             _ => (is_plain(kind), "a number, a Boolean or text"),
         };
@@ -87,8 +97,15 @@ pub fn checked_types(function: &Function, matched: &Matched<DataType>) -> Result
             invalid!("{name} must be {expected}, not {kind}");
         }
     }
-    let types = Types(columns(matched).map(|(role, _, kind)| (role, kind.clone())).collect());
-    if types.get(Role::SecondOutput).is_some_and(|b| item_type(b).is_some() != types.items().is_some()) {
+    let types = Types(
+        columns(matched)
+            .map(|(role, _, kind)| (role, kind.clone()))
+            .collect(),
+    );
+    if types
+        .get(Role::SecondOutput)
+        .is_some_and(|b| item_type(b).is_some() != types.items().is_some())
+    {
         invalid!("a and b must both be lists, or neither");
     }
     Ok(types)

@@ -65,7 +65,10 @@ impl FunctionRewrite for Binder {
 }
 
 fn written(aggregate: &AggregateUDF) -> Option<&'static Function> {
-    aggregate.inner().downcast_ref::<Written>().map(|written| written.0)
+    aggregate
+        .inner()
+        .downcast_ref::<Written>()
+        .map(|written| written.0)
 }
 
 fn bind(
@@ -89,23 +92,36 @@ fn bind(
             (Kind::Column(_), Ok(kind)) => types.push((*parameter, kind)),
             _ => match constant(value, schema) {
                 Some(constant) => options.set(parameter, constant)?,
-                None => invalid!("{} must be a constant, not {}", parameter.name, names::plain(value)),
+                None => invalid!(
+                    "{} must be a constant, not {}",
+                    parameter.name,
+                    names::plain(value)
+                ),
             },
         }
     }
     let types = checked_types(function, &types)?;
     let listed = types.items().is_some();
-    let call = Call { function, options, listed };
+    let call = Call {
+        function,
+        options,
+        listed,
+    };
     guards::option_mix(&call, &types)?;
 
     let binary = reads_binary_labels(&call, &types);
     let spec = Spec {
         summary: summary_kind(&call, binary),
         binary,
-        columns: columns(&matched).map(|(role, _, expr)| (role, names::plain(expr))).collect(),
+        columns: columns(&matched)
+            .map(|(role, _, expr)| (role, names::plain(expr)))
+            .collect(),
         calls: vec![call],
     };
-    Ok((spec, columns(&matched).map(|(.., expr)| expr.clone()).collect()))
+    Ok((
+        spec,
+        columns(&matched).map(|(.., expr)| expr.clone()).collect(),
+    ))
 }
 
 fn reads_binary_labels(call: &Call, types: &Types) -> bool {
@@ -114,7 +130,11 @@ fn reads_binary_labels(call: &Call, types: &Types) -> bool {
         formula if formula.reads_confusion() => {
             call.is_binary() || call.options.has(&POSITIVE) || types.has_boolean_labels()
         }
-        Formula::Retrieval(_) => call.function.arguments().iter().all(|a| a.name != RELEVANCE.name),
+        Formula::Retrieval(_) => call
+            .function
+            .arguments()
+            .iter()
+            .all(|a| a.name != RELEVANCE.name),
         formula => !matches!(formula.terms(), [Term::Numbers(_) | Term::Ranks(_), ..]),
     }
 }
@@ -123,7 +143,10 @@ fn reads_binary_labels(call: &Call, types: &Types) -> bool {
 fn summary_kind(call: &Call, binary: bool) -> SummaryKind {
     let paired = call.function.is_test();
     match call.formula() {
-        Formula::Count(_) | Formula::Share(..) | Formula::Confusion(_) | Formula::ConfusionRows(..) => match binary {
+        Formula::Count(_)
+        | Formula::Share(..)
+        | Formula::Confusion(_)
+        | Formula::ConfusionRows(..) => match binary {
             true if !paired => SummaryKind::Counts,
             false if !paired && !call.needs_cells() => SummaryKind::Classes,
             _ => SummaryKind::Cells,
@@ -134,11 +157,13 @@ fn summary_kind(call: &Call, binary: bool) -> SummaryKind {
         Formula::Roc(_) | Formula::RocRows(..) => SummaryKind::Ranked,
         Formula::Retrieval(_) => SummaryKind::Retrieved,
         Formula::Bins(_) | Formula::BinRows(..) => SummaryKind::Bins,
-        Formula::Mean(term) | Formula::RootMean(term) | Formula::Moments([term, ..], _) => match term {
-            Term::Numbers(_) => SummaryKind::Errors,
-            Term::Probabilities(..) => SummaryKind::Losses,
-            Term::Ranks(_) => SummaryKind::Ranks,
-        },
+        Formula::Mean(term) | Formula::RootMean(term) | Formula::Moments([term, ..], _) => {
+            match term {
+                Term::Numbers(_) => SummaryKind::Errors,
+                Term::Probabilities(..) => SummaryKind::Losses,
+                Term::Ranks(_) => SummaryKind::Ranks,
+            }
+        }
         Formula::Moments([], _) => SummaryKind::Errors,
     }
 }
@@ -158,27 +183,42 @@ fn constant(expr: &Expr, schema: &DFSchema) -> Option<Constant> {
     }
     let context = SimplifyContext::builder().with_schema(Arc::new(schema.clone()));
     let simplifier = ExprSimplifier::new(context.build());
-    let folded = simplifier.simplify(simplifier.coerce(expr.clone(), schema).ok()?).ok()?;
+    let folded = simplifier
+        .simplify(simplifier.coerce(expr.clone(), schema).ok()?)
+        .ok()?;
     from_scalar(folded.unalias().as_literal()?)
 }
 
 fn from_scalar(value: &ScalarValue) -> Option<Constant> {
-    let item = |array: &dyn Array, index| from_scalar(&ScalarValue::try_from_array(array, index).ok()?);
-    let list = |items: Vec<Option<Constant>>| items.into_iter().collect::<Option<_>>().map(Constant::List);
+    let item =
+        |array: &dyn Array, index| from_scalar(&ScalarValue::try_from_array(array, index).ok()?);
+    let list =
+        |items: Vec<Option<Constant>>| items.into_iter().collect::<Option<_>>().map(Constant::List);
     match (value, value.data_type()) {
         _ if value.is_null() => None,
         (ScalarValue::Boolean(flag), _) => flag.map(Constant::Flag),
         (ScalarValue::Dictionary(_, value), _) => from_scalar(value),
-        (ScalarValue::Struct(fields), _) => list(fields.columns().iter().map(|c| item(c, 0)).collect()),
+        (ScalarValue::Struct(fields), _) => {
+            list(fields.columns().iter().map(|c| item(c, 0)).collect())
+        }
         (_, kind) if item_type(&kind).is_some() => {
             let rows = ScalarValue::convert_array_to_scalar_vec(&value.to_array().ok()?).ok()?;
-            list(rows.into_iter().flatten().flatten().map(|item| from_scalar(&item)).collect())
+            list(
+                rows.into_iter()
+                    .flatten()
+                    .flatten()
+                    .map(|item| from_scalar(&item))
+                    .collect(),
+            )
         }
         (_, kind) if kind.is_integer() => value.to_string().parse().ok().map(Constant::Whole),
         // By way of its digits, a Float32 or decimal 0.1 is the 0.1 that was meant.
         (_, kind) if kind.is_numeric() => {
             let digits = value.cast_to(&DataType::Utf8).ok()?.to_string();
-            digits.parse().ok().map(|number: f64| Constant::Real(number.to_bits()))
+            digits
+                .parse()
+                .ok()
+                .map(|number: f64| Constant::Real(number.to_bits()))
         }
         _ => Some(Constant::Text(value.to_string())),
     }

@@ -44,7 +44,10 @@ impl Bound {
 }
 
 fn recipe(arguments: &AccumulatorArgs) -> Result<Recipe> {
-    let types = arguments.expr_fields.iter().map(|field| field.data_type().clone());
+    let types = arguments
+        .expr_fields
+        .iter()
+        .map(|field| field.data_type().clone());
     Recipe::new(&types.collect_vec())
 }
 
@@ -54,8 +57,16 @@ fn describe(arguments: &[Expr], filter: Option<&Expr>) -> Result<String> {
     let calls = format!("[{}]", spec.calls.iter().format(", "));
     let call = names::call(&calls, &arguments[..arguments.len() - 1], filter);
     // A third column could be either of these.
-    let roles = [(Role::Threshold, " thresholded"), (Role::Weight, " weighted")];
-    Ok(call + &roles.iter().filter(|(role, _)| spec.has(*role)).map(|(_, word)| word).join(""))
+    let roles = [
+        (Role::Threshold, " thresholded"),
+        (Role::Weight, " weighted"),
+    ];
+    Ok(call
+        + &roles
+            .iter()
+            .filter(|(role, _)| spec.has(*role))
+            .map(|(_, word)| word)
+            .join(""))
 }
 
 impl AggregateUDFImpl for Bound {
@@ -88,14 +99,21 @@ impl AggregateUDFImpl for Bound {
 
     fn state_fields(&self, arguments: StateFieldsArgs) -> Result<Vec<FieldRef>> {
         let name = format_state_name(arguments.name, "summary");
-        Ok(vec![Arc::new(Field::new(name, DataType::LargeBinary, true))])
+        Ok(vec![Arc::new(Field::new(
+            name,
+            DataType::LargeBinary,
+            true,
+        ))])
     }
 
     fn accumulator(&self, arguments: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         Ok(Box::new(Ungrouped::new(&recipe(&arguments)?)))
     }
 
-    fn create_sliding_accumulator(&self, arguments: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
+    fn create_sliding_accumulator(
+        &self,
+        arguments: AccumulatorArgs,
+    ) -> Result<Box<dyn Accumulator>> {
         Ok(Box::new(Sliding::new(&recipe(&arguments)?)?))
     }
 
@@ -103,7 +121,10 @@ impl AggregateUDFImpl for Bound {
         true
     }
 
-    fn create_groups_accumulator(&self, arguments: AccumulatorArgs) -> Result<Box<dyn GroupsAccumulator>> {
+    fn create_groups_accumulator(
+        &self,
+        arguments: AccumulatorArgs,
+    ) -> Result<Box<dyn GroupsAccumulator>> {
         Ok(recipe(&arguments)?.start(Arc::new(Workspace::private(Arc::default()))))
     }
 

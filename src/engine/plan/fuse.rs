@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::Transformed;
 use datafusion::common::DFSchema;
+use datafusion::common::tree_node::Transformed;
 use datafusion::error::Result;
 use datafusion::functions::core::expr_fn::get_field;
 use datafusion::logical_expr::expr::AggregateFunction;
@@ -29,7 +29,11 @@ impl OptimizerRule for Fuse {
         Some(ApplyOrder::BottomUp)
     }
 
-    fn rewrite(&self, plan: LogicalPlan, _: &dyn OptimizerConfig) -> Result<Transformed<LogicalPlan>> {
+    fn rewrite(
+        &self,
+        plan: LogicalPlan,
+        _: &dyn OptimizerConfig,
+    ) -> Result<Transformed<LogicalPlan>> {
         let LogicalPlan::Aggregate(aggregate) = &plan else {
             return Ok(Transformed::no(plan));
         };
@@ -38,7 +42,10 @@ impl OptimizerRule for Fuse {
         let mut places = Vec::new();
         for expr in &aggregate.aggr_expr {
             let single = Bundle::of(expr, aggregate.input.schema())?;
-            let joined = bundles.iter_mut().enumerate().find_map(|(i, b)| Some((i, b.join(&single)?)));
+            let joined = bundles
+                .iter_mut()
+                .enumerate()
+                .find_map(|(i, b)| Some((i, b.join(&single)?)));
             places.push(joined.unwrap_or_else(|| {
                 bundles.push(single);
                 (bundles.len() - 1, 0)
@@ -49,8 +56,17 @@ impl OptimizerRule for Fuse {
         }
 
         let exprs = bundles.iter().map(Bundle::expr).try_collect()?;
-        let fused = Aggregate::try_new(Arc::clone(&aggregate.input), aggregate.group_expr.clone(), exprs)?;
-        let mut columns = fused.schema.columns().into_iter().map(Expr::from).collect_vec();
+        let fused = Aggregate::try_new(
+            Arc::clone(&aggregate.input),
+            aggregate.group_expr.clone(),
+            exprs,
+        )?;
+        let mut columns = fused
+            .schema
+            .columns()
+            .into_iter()
+            .map(Expr::from)
+            .collect_vec();
         let results = columns.split_off(columns.len() - bundles.len());
         for (bundle, place) in places {
             let result = results[bundle].clone();
@@ -81,7 +97,12 @@ impl<'a> Bundle<'a> {
         let metric = match expr {
             Expr::AggregateFunction(call) if Bound::is(&call.func) && !expr.is_volatile() => {
                 let spec = Spec::from_arguments(&call.params.args)?;
-                let types: Vec<_> = call.params.args.iter().map(|a| a.get_type(schema)).try_collect()?;
+                let types: Vec<_> = call
+                    .params
+                    .args
+                    .iter()
+                    .map(|a| a.get_type(schema))
+                    .try_collect()?;
                 let types = Types::of(&spec, &types);
                 (spec.calls.len() == 1).then_some((call, spec, types))
             }
@@ -91,7 +112,9 @@ impl<'a> Bundle<'a> {
     }
 
     fn is_fused(&self) -> bool {
-        self.metric.as_ref().is_some_and(|(_, spec, _)| spec.calls.len() > 1)
+        self.metric
+            .as_ref()
+            .is_some_and(|(_, spec, _)| spec.calls.len() > 1)
     }
 
     /// Takes in a single call that can share this summary, and returns its place.
@@ -129,9 +152,10 @@ fn shared_summary(a: &Spec, b: &Spec, types: &Types) -> Option<SummaryKind> {
         (ours, theirs) if ours == theirs && a.binary == b.binary => Some(ours),
         (Classes, Cells) | (Cells, Classes) => Some(Cells),
         // Beside a binary metric, a third class fails the query anyway.
-        (Counts, Classes | Cells) | (Classes | Cells, Counts) => {
-            types.labels().all(|kind| kind.is_numeric()).then_some(Counts)
-        }
+        (Counts, Classes | Cells) | (Classes | Cells, Counts) => types
+            .labels()
+            .all(|kind| kind.is_numeric())
+            .then_some(Counts),
         _ => None,
     }
 }

@@ -17,9 +17,21 @@ use crate::metrics::parameters::{CLASS_AVERAGE, LABELS, PENALTY, POSITIVE, RANKE
 use crate::metrics::{Call, Constant, Formula, Function, Kind, Role, Trait};
 use crate::summary::{Error, Label, Result, invalid};
 
-const TRUTH_NAMES: &[&str] = &["y", "y_true", "y_test", "truth", "label", "target", "actual", "gold"];
+const TRUTH_NAMES: &[&str] = &[
+    "y", "y_true", "y_test", "truth", "label", "target", "actual", "gold",
+];
 const OUTPUT_NAMES: &[&str] = &[
-    "p", "y_pred", "y_hat", "y_score", "y_prob", "pred", "prediction", "predicted", "score", "prob", "proba",
+    "p",
+    "y_pred",
+    "y_hat",
+    "y_score",
+    "y_prob",
+    "pred",
+    "prediction",
+    "predicted",
+    "score",
+    "prob",
+    "proba",
 ];
 
 /// Refuses scikit-learn's order, which puts the truth first.
@@ -29,9 +41,13 @@ pub fn argument_order(function: &Function, arguments: &[Expr]) -> Result<()> {
         column.is_some_and(|column| names.contains(&column.name.to_lowercase().as_str()))
     };
     let parameters = function.arguments();
-    let truth = parameters.iter().position(|p| matches!(p.kind, Kind::Column(Role::Truth)));
+    let truth = parameters
+        .iter()
+        .position(|p| matches!(p.kind, Kind::Column(Role::Truth)));
     match truth {
-        Some(truth) if truth < arguments.len() && is_named(0, TRUTH_NAMES) && is_named(1, OUTPUT_NAMES) => {
+        Some(truth)
+            if truth < arguments.len() && is_named(0, TRUTH_NAMES) && is_named(1, OUTPUT_NAMES) =>
+        {
             let mut corrected = arguments.iter().map(names::unqualified).collect_vec();
             corrected[..=truth].rotate_left(1);
             let corrected = names::call(function.name(), &corrected, None);
@@ -44,7 +60,9 @@ pub fn argument_order(function: &Function, arguments: &[Expr]) -> Result<()> {
 pub fn constant_truth(matched: &Matched<Expr>) -> Result<()> {
     let is_true = |expr: &Expr| expr.as_literal() == Some(&ScalarValue::Boolean(Some(true)));
     if columns(matched).any(|(role, _, expr)| role == Role::Truth && is_true(expr)) {
-        invalid!("SQL reads the bare word true as a constant; for a column of that name, write \"true\"");
+        invalid!(
+            "SQL reads the bare word true as a constant; for a column of that name, write \"true\""
+        );
     }
     Ok(())
 }
@@ -58,15 +76,25 @@ pub fn option_mix(call: &Call, types: &Types) -> Result<()> {
     }
     let ranks = matches!(call.formula(), Formula::Roc(_));
     if options.has(&LABELS) || (ranks && options.has(&CLASS_AVERAGE)) {
-        let option = if options.has(&LABELS) { "labels" } else { "average" };
+        let option = if options.has(&LABELS) {
+            "labels"
+        } else {
+            "average"
+        };
         invalid!("{option} is for a list with a score for each class, such as [a, b, c]");
     }
     if !call.formula().reads_predictions() {
         return Ok(());
     }
     let boolean_pred = types.labels().next() == Some(&DataType::Boolean);
-    let other_truth = types.get(Role::Truth).is_some_and(|truth| *truth != DataType::Boolean);
-    if positive == Some(Label::Number(0)) && boolean_pred && other_truth && !types.has(Role::Threshold) {
+    let other_truth = types
+        .get(Role::Truth)
+        .is_some_and(|truth| *truth != DataType::Boolean);
+    if positive == Some(Label::Number(0))
+        && boolean_pred
+        && other_truth
+        && !types.has(Role::Threshold)
+    {
         invalid!(
             "with positive => 0, a Boolean prediction could mean \"predicted 0\" or \"predicted \
              1\"; cast it to an integer, or make the truth a Boolean too"
@@ -89,7 +117,13 @@ fn list_options(call: &Call, types: &Types) -> Result<()> {
     if matches!(call.formula(), Formula::Roc(_)) && call.function.twin.is_some() {
         invalid!("takes one score a row; for one class, pass score_of(scores, k) and truth = k");
     }
-    if let Some(label) = options.list(&LABELS).iter().filter_map(Constant::label).duplicates().next() {
+    if let Some(label) = options
+        .list(&LABELS)
+        .iter()
+        .filter_map(Constant::label)
+        .duplicates()
+        .next()
+    {
         invalid!("labels holds {label} twice");
     }
     let of_integers = types.items().is_some_and(DataType::is_integer);
@@ -114,16 +148,24 @@ impl AnalyzerRule for GroupedByTruth {
         "metrics_grouped_by_truth"
     }
 
-    fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> datafusion::error::Result<LogicalPlan> {
+    fn analyze(
+        &self,
+        plan: LogicalPlan,
+        _: &ConfigOptions,
+    ) -> datafusion::error::Result<LogicalPlan> {
         plan.apply_with_subqueries(|node| {
             let keys = match node {
-                LogicalPlan::Aggregate(aggregate) => grouping_set_to_exprlist(&aggregate.group_expr)?,
+                LogicalPlan::Aggregate(aggregate) => {
+                    grouping_set_to_exprlist(&aggregate.group_expr)?
+                }
                 LogicalPlan::Window(_) => Vec::new(),
                 _ => return Ok(TreeNodeRecursion::Continue),
             };
             node.apply_expressions(|expr| {
                 expr.apply(|expr| match expr {
-                    Expr::AggregateFunction(call) => sees_every_class(&call.func, &call.params.args, &keys),
+                    Expr::AggregateFunction(call) => {
+                        sees_every_class(&call.func, &call.params.args, &keys)
+                    }
                     Expr::WindowFunction(call) => match &call.fun {
                         WindowFunctionDefinition::AggregateUDF(aggregate) => {
                             let keys = call.params.partition_by.iter().collect_vec();
@@ -147,7 +189,10 @@ fn sees_every_class(
     if Bound::is(aggregate) {
         let spec = Spec::from_arguments(arguments)?;
         let function = spec.calls[0].function;
-        let is_key = |&truth: &usize| keys.iter().any(|&key| key.clone().unalias() == arguments[truth]);
+        let is_key = |&truth: &usize| {
+            keys.iter()
+                .any(|&key| key.clone().unalias() == arguments[truth])
+        };
         let truth = spec.position(Role::Truth).filter(is_key);
         if let Some(truth) = truth.filter(|_| function.metric.is(Trait::NeedsFalsePositives)) {
             let (pred, truth) = (&spec.columns[0].1, &spec.columns[truth].1);

@@ -21,7 +21,9 @@ use crate::metrics::{Function, functions};
 use crate::summary;
 
 pub fn aggregates() -> impl Iterator<Item = AggregateUDF> {
-    let written = functions().iter().map(|function| written::Written(function).into());
+    let written = functions()
+        .iter()
+        .map(|function| written::Written(function).into());
     written.chain([Bound::Metric, Bound::Count].map(AggregateUDF::from))
 }
 

@@ -9,7 +9,10 @@ use itertools::Itertools;
 
 pub fn call(function: &str, arguments: &[Expr], filter: Option<&Expr>) -> String {
     let argument = |argument| match named_fields(argument) {
-        Some(fields) => fields.iter().map(|(name, value)| format!("{name} => {}", sql(value))).join(", "),
+        Some(fields) => fields
+            .iter()
+            .map(|(name, value)| format!("{name} => {}", sql(value)))
+            .join(", "),
         None => sql(argument),
     };
     let filter = filter.map(|filter| format!(" FILTER (WHERE {})", sql(filter)));
@@ -22,7 +25,9 @@ pub fn window(call: &WindowFunctionParams) -> String {
     let order = call.order_by.iter().join(", ");
     let clauses = [("PARTITION BY", partitions), ("ORDER BY", order)].into_iter();
     let clauses = clauses.filter(|(_, list)| !list.is_empty());
-    let clauses = clauses.map(|(keywords, list)| format!("{keywords} {list} ")).join("");
+    let clauses = clauses
+        .map(|(keywords, list)| format!("{keywords} {list} "))
+        .join("");
     format!(" OVER ({clauses}{})", call.window_frame)
 }
 
@@ -33,7 +38,9 @@ pub fn plain(expr: &Expr) -> String {
 
 pub fn unqualified(expr: &Expr) -> Expr {
     let unqualified = expr.clone().transform(|expr| match expr {
-        Expr::Column(column) => Ok(Transformed::yes(Column::new_unqualified(column.name).into())),
+        Expr::Column(column) => Ok(Transformed::yes(
+            Column::new_unqualified(column.name).into(),
+        )),
         other => Ok(Transformed::no(other)),
     });
     unqualified.map_or_else(|_| expr.clone(), |unqualified| unqualified.data)

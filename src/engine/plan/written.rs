@@ -42,7 +42,10 @@ pub fn metric<'a>(
     options: impl IntoIterator<Item = (&'a str, Expr)>,
 ) -> Result<Expr> {
     let function = find(name).ok_or_else(|| plan_datafusion_err!("no metric is named {name}"))?;
-    let options: Vec<_> = options.into_iter().flat_map(|(name, value)| [lit(name), value]).collect();
+    let options: Vec<_> = options
+        .into_iter()
+        .flat_map(|(name, value)| [lit(name), value])
+        .collect();
     let options = (!options.is_empty()).then(|| named_struct(options));
     let arguments = arguments.into_iter().chain(options).collect();
     Ok(AggregateUDF::from(Written(function)).call(arguments))
@@ -76,9 +79,12 @@ impl AggregateUDFImpl for Written {
 
     fn return_type(&self, arguments: &[DataType]) -> Result<DataType> {
         let fields = |kind: &DataType| match kind {
-            DataType::Struct(fields) => {
-                Some(fields.iter().map(|f| (f.name().clone(), f.data_type().clone())).collect())
-            }
+            DataType::Struct(fields) => Some(
+                fields
+                    .iter()
+                    .map(|f| (f.name().clone(), f.data_type().clone()))
+                    .collect(),
+            ),
             _ => None,
         };
         let kind = matched(self.0, arguments, fields).and_then(|matched| {
@@ -97,6 +103,9 @@ impl AggregateUDFImpl for Written {
     }
 
     fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
-        plan_err!("{} needs a context in which evalql::register has run", self.name())
+        plan_err!(
+            "{} needs a context in which evalql::register has run",
+            self.name()
+        )
     }
 }

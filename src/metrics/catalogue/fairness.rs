@@ -19,10 +19,20 @@ const RATIO_GAP: Metric = Metric {
     ..Metric::PLAIN
 };
 
-const DIFFERENCE_GAP: Metric = Metric { better: Lower, ..RATIO_GAP };
+const DIFFERENCE_GAP: Metric = Metric {
+    better: Lower,
+    ..RATIO_GAP
+};
 
 /// The rates of `fairness_report`, in the order of its columns.
-const REPORTED: [Rate; 6] = [|c| [c.support(), c.fp + c.tn], SELECTION, TPR, FNR, FPR, PRECISION];
+const REPORTED: [Rate; 6] = [
+    |c| [c.support(), c.fp + c.tn],
+    SELECTION,
+    TPR,
+    FNR,
+    FPR,
+    PRECISION,
+];
 
 macro_rules! report_columns {
     ($($rate:literal),*) => {
@@ -105,7 +115,14 @@ pub const METRICS: &[Metric] = &[
         name: "fairness_report",
         options: &[&REFERENCE, &LEVEL],
         formula: Formula::GroupRows(
-            report_columns!("base_rate", "selection_rate", "tpr", "fnr", "fpr", "precision"),
+            report_columns!(
+                "base_rate",
+                "selection_rate",
+                "tpr",
+                "fnr",
+                "fpr",
+                "precision"
+            ),
             report,
         ),
         interval: None,
@@ -120,16 +137,33 @@ fn report(groups: &[Group], options: &Options, out: &mut Output) {
     let size = |group: &Group| group.outcomes.total();
     let reference = match options.label(&REFERENCE) {
         Some(label) => groups.iter().find(|group| *group.label == label),
-        None => groups.iter().reduce(|a, b| if size(b) > size(a) * (1.0 + MARGIN) { b } else { a }),
+        None => groups.iter().reduce(|a, b| {
+            if size(b) > size(a) * (1.0 + MARGIN) {
+                b
+            } else {
+                a
+            }
+        }),
     };
     let z = normal_quantile(options.number(&LEVEL));
     for group in groups {
         out.push([group.id.into(), size(group)]);
         for rate in REPORTED {
             let split = rate(&group.outcomes);
-            let [low, high] = if group.fractional { [f64::NAN; 2] } else { wilson(split, z) };
-            let base = reference.map(|group| share(rate(&group.outcomes))).filter(|&b| b > 0.0);
-            out.push([share(split), low, high, share(split) / base.unwrap_or(f64::NAN)]);
+            let [low, high] = if group.fractional {
+                [f64::NAN; 2]
+            } else {
+                wilson(split, z)
+            };
+            let base = reference
+                .map(|group| share(rate(&group.outcomes)))
+                .filter(|&b| b > 0.0);
+            out.push([
+                share(split),
+                low,
+                high,
+                share(split) / base.unwrap_or(f64::NAN),
+            ]);
         }
     }
 }

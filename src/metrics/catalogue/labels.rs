@@ -232,7 +232,12 @@ pub const METRICS: &[Metric] = &[
             ],
             |m, out| {
                 for (pred, truth, n) in m.cells() {
-                    out.push([truth.id.into(), pred.id.into(), n, n / truth.outcomes.support()]);
+                    out.push([
+                        truth.id.into(),
+                        pred.id.into(),
+                        n,
+                        n / truth.outcomes.support(),
+                    ]);
                 }
             },
         ),
@@ -255,8 +260,15 @@ pub const METRICS: &[Metric] = &[
             ],
             |m, out| {
                 for class in m.classes() {
-                    let [precision, recall, f1] = [PRECISION, TPR, F1].map(|r| share(r(&class.outcomes)));
-                    out.push([class.id.into(), precision, recall, f1, class.outcomes.support()]);
+                    let [precision, recall, f1] =
+                        [PRECISION, TPR, F1].map(|r| share(r(&class.outcomes)));
+                    out.push([
+                        class.id.into(),
+                        precision,
+                        recall,
+                        f1,
+                        class.outcomes.support(),
+                    ]);
                 }
             },
         ),
@@ -284,8 +296,16 @@ fn geometric_mean(a: f64, b: f64) -> f64 {
 
 /// One minus the observed penalty over the one that chance would earn.
 fn penalised_kappa(confusion: &Confusion, quadratic: bool) -> f64 {
-    let penalty = |distance: f64| if quadratic { distance * distance } else { distance.abs() };
-    let observed = confusion.cells().map(|(pred, truth, n)| n * penalty(pred.number - truth.number));
+    let penalty = |distance: f64| {
+        if quadratic {
+            distance * distance
+        } else {
+            distance.abs()
+        }
+    };
+    let observed = confusion
+        .cells()
+        .map(|(pred, truth, n)| n * penalty(pred.number - truth.number));
 
     // Walk up the labels, carrying for each column the weight behind, and its summed distance
     // and squared distance from here. Pairing every two classes would take quadratic time.

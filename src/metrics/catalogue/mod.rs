@@ -17,14 +17,38 @@ pub struct Family {
 }
 
 pub static FAMILIES: &[Family] = &[
-    Family { title: "Predicted labels", metrics: labels::METRICS },
-    Family { title: "Scores", metrics: scores::METRICS },
-    Family { title: "Verification", metrics: verification::METRICS },
-    Family { title: "A score for each class", metrics: top_k::METRICS },
-    Family { title: "Probabilities", metrics: probabilities::METRICS },
-    Family { title: "Predicted numbers", metrics: numbers::METRICS },
-    Family { title: "Search results", metrics: retrieval::METRICS },
-    Family { title: "Fairness", metrics: fairness::METRICS },
+    Family {
+        title: "Predicted labels",
+        metrics: labels::METRICS,
+    },
+    Family {
+        title: "Scores",
+        metrics: scores::METRICS,
+    },
+    Family {
+        title: "Verification",
+        metrics: verification::METRICS,
+    },
+    Family {
+        title: "A score for each class",
+        metrics: top_k::METRICS,
+    },
+    Family {
+        title: "Probabilities",
+        metrics: probabilities::METRICS,
+    },
+    Family {
+        title: "Predicted numbers",
+        metrics: numbers::METRICS,
+    },
+    Family {
+        title: "Search results",
+        metrics: retrieval::METRICS,
+    },
+    Family {
+        title: "Fairness",
+        metrics: fairness::METRICS,
+    },
 ];
 
 /// What entries are written with.

@@ -50,7 +50,10 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "ece",
         formula: Formula::Bins(|bins| {
-            let error: f64 = bins.iter().map(|bin| (bin.probability - bin.positives).abs()).sum();
+            let error: f64 = bins
+                .iter()
+                .map(|bin| (bin.probability - bin.positives).abs())
+                .sum();
             error / bins.iter().map(|bin| bin.weight).sum::<f64>()
         }),
         help: "Expected calibration error: the mean gap between each bin's probability and its \

@@ -30,9 +30,11 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "reciprocal_rank",
         arguments: &[&SCORE, &TRUTH],
-        formula: Formula::Retrieval(|query, _| match query.ranking.crossing(|point| point.tp > 0.0) {
-            (before, Some(tie)) => expected_reciprocal(before.fp, tie.fp - before.fp, tie.tp),
-            (_, None) => 0.0,
+        formula: Formula::Retrieval(|query, _| {
+            match query.ranking.crossing(|point| point.tp > 0.0) {
+                (before, Some(tie)) => expected_reciprocal(before.fp, tie.fp - before.fp, tie.tp),
+                (_, None) => 0.0,
+            }
         }),
         help: "One over the rank of the first relevant result; 0 if there is none.",
         example: "SELECT query, reciprocal_rank(score, relevance > 0) FROM search GROUP BY query",

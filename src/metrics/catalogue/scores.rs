@@ -4,7 +4,13 @@ use super::prelude::*;
 
 const MAX_POINTS: Parameter = Parameter {
     name: "max_points",
-    kind: Kind::Number(Domain(|n| n >= 2.0 && n.fract() == 0.0, "a whole number, 2 or more"), None),
+    kind: Kind::Number(
+        Domain(
+            |n| n >= 2.0 && n.fract() == 0.0,
+            "a whole number, 2 or more",
+        ),
+        None,
+    ),
     help: "keeps at most this many true points, both ends among them",
 };
 
@@ -39,7 +45,10 @@ pub const METRICS: &[Metric] = &[
         options: &[&MAX_FPR],
         formula: Formula::Roc(|roc, options| match options.number(&MAX_FPR) {
             max_fpr if max_fpr < 1.0 => partial_auc(roc, max_fpr),
-            _ => roc.sum(|a, b| (b.fp - a.fp) * (a.tp + b.tp)) / (2.0 * roc.positives * roc.negatives),
+            _ => {
+                roc.sum(|a, b| (b.fp - a.fp) * (a.tp + b.tp))
+                    / (2.0 * roc.positives * roc.negatives)
+            }
         }),
         interval: Some(Interval::DeLong),
         test: Some(Test::DeLong),
@@ -53,7 +62,9 @@ pub const METRICS: &[Metric] = &[
         name: "average_precision",
         aliases: &["pr_auc"],
         known_as: &["average_precision_score"],
-        formula: Formula::Roc(|roc, _| roc.sum(|a, b| (b.tp - a.tp) * b.precision()) / roc.positives),
+        formula: Formula::Roc(|roc, _| {
+            roc.sum(|a, b| (b.tp - a.tp) * b.precision()) / roc.positives
+        }),
         interval: Some(Interval::Bootstrap),
         test: Some(Test::Bootstrap),
         help: "The step area under the precision-recall curve. Given a list of scores, it \
@@ -73,7 +84,13 @@ pub const METRICS: &[Metric] = &[
         arguments: &[&SCORE, &TRUTH, &RECALL],
         formula: Formula::Roc(|roc, options| {
             let least = options.number(&RECALL) - MARGIN;
-            roc.max(|point| if roc.tpr(point) >= least { point.precision() } else { f64::NAN })
+            roc.max(|point| {
+                if roc.tpr(point) >= least {
+                    point.precision()
+                } else {
+                    f64::NAN
+                }
+            })
         }),
         interval: Some(Interval::Bootstrap),
         help: "The best precision among the thresholds that reach `recall`.",
@@ -85,7 +102,13 @@ pub const METRICS: &[Metric] = &[
         arguments: &[&SCORE, &TRUTH, &LEAST_PRECISION],
         formula: Formula::Roc(|roc, options| {
             let least = options.number(&LEAST_PRECISION) - MARGIN;
-            roc.max(|point| if point.precision() >= least { roc.tpr(point) } else { f64::NAN })
+            roc.max(|point| {
+                if point.precision() >= least {
+                    roc.tpr(point)
+                } else {
+                    f64::NAN
+                }
+            })
         }),
         interval: Some(Interval::Bootstrap),
         help: "The best recall among the thresholds that reach `precision`; NULL if none does.",
@@ -117,7 +140,11 @@ pub const METRICS: &[Metric] = &[
         known_as: &["det_curve"],
         options: &[&MAX_POINTS],
         formula: Formula::RocRows(
-            &[Column("threshold", Real), Column("fpr", Real), Column("tpr", Real)],
+            &[
+                Column("threshold", Real),
+                Column("fpr", Real),
+                Column("tpr", Real),
+            ],
             |roc, options, out| {
                 let row = |point| [roc.threshold(point), roc.fpr(point), roc.tpr(point)];
                 out.push(row(Point::ORIGIN));
@@ -133,7 +160,11 @@ pub const METRICS: &[Metric] = &[
         known_as: &["precision_recall_curve"],
         options: &[&MAX_POINTS],
         formula: Formula::RocRows(
-            &[Column("threshold", Real), Column("precision", Real), Column("recall", Real)],
+            &[
+                Column("threshold", Real),
+                Column("precision", Real),
+                Column("recall", Real),
+            ],
             |roc, options, out| {
                 let row = |point| [roc.threshold(point), point.precision(), roc.tpr(point)];
                 curve(roc, options.number(&MAX_POINTS), true, row, out)
@@ -160,7 +191,11 @@ fn f1(roc: &Roc, point: Point) -> f64 {
 }
 
 fn best_f1(roc: &Roc) -> f64 {
-    if roc.positives > 0.0 { roc.max(|point| f1(roc, point)) } else { f64::NAN }
+    if roc.positives > 0.0 {
+        roc.max(|point| f1(roc, point))
+    } else {
+        f64::NAN
+    }
 }
 
 /// Writes a row for each point past the origin. A curve of more than `most` points, counting

@@ -25,7 +25,10 @@ pub const METRICS: &[Metric] = &[Metric {
         };
         let k = options.number(&K).min(u32::MAX.into());
         let credit = |[taken, tied]: [f64; 2]| ((k - taken) / tied).clamp(0.0, 1.0);
-        ranks.iter().map(|rank| credit(contest(rank).map(f64::from))).collect()
+        ranks
+            .iter()
+            .map(|rank| credit(contest(rank).map(f64::from)))
+            .collect()
     })),
     list_range: Some(UNIT),
     interval: Some(Interval::RowVariance),

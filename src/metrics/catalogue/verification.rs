@@ -110,7 +110,9 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "threshold_at_far",
         options: &[&POINT_METHOD],
-        formula: Formula::Roc(|roc, options| threshold(roc, at_far(roc, options.number(&FAR), options))),
+        formula: Formula::Roc(|roc, options| {
+            threshold(roc, at_far(roc, options.number(&FAR), options))
+        }),
         range: UNBOUNDED,
         better: Neither,
         interval: None,
@@ -136,7 +138,14 @@ pub const METRICS: &[Metric] = &[
                 for target in targets.sorted_by(f64::total_cmp) {
                     let point = at_far(roc, target, options);
                     let (tar, far) = (roc.tpr(point), roc.fpr(point));
-                    out.push([target, threshold(roc, point), tar, far, point.fp, roc.negatives]);
+                    out.push([
+                        target,
+                        threshold(roc, point),
+                        tar,
+                        far,
+                        point.fp,
+                        roc.negatives,
+                    ]);
                 }
                 Ok(())
             },
@@ -154,7 +163,10 @@ pub const METRICS: &[Metric] = &[
             let within = |point| roc.fnr(point) <= allowed;
             match within(Point::ORIGIN) {
                 true => roc.fpr(Point::ORIGIN),
-                false => roc.crossing(within).1.map_or(f64::NAN, |point| roc.fpr(point)),
+                false => roc
+                    .crossing(within)
+                    .1
+                    .map_or(f64::NAN, |point| roc.fpr(point)),
             }
         }),
         help: "FAR at the first ROC point whose FRR is at most `frr`.",
@@ -196,7 +208,11 @@ pub const METRICS: &[Metric] = &[
 /// The point that `method` takes for `far`. Its counts are NaN unless both classes occur.
 fn at_far(roc: &Roc, far: f64, options: &Options) -> Point {
     if !roc.has_both_classes() {
-        return Point { key: 0, tp: f64::NAN, fp: f64::NAN };
+        return Point {
+            key: 0,
+            tp: f64::NAN,
+            fp: f64::NAN,
+        };
     }
     let around = |far: f64| roc.crossing(|point| roc.fpr(point) > far + MARGIN);
     let (within, beyond) = around(far);
@@ -211,9 +227,17 @@ fn at_far(roc: &Roc, far: f64, options: &Options) -> Point {
 
 /// The threshold that accepts just what `point` does. None rejects a score of +inf.
 fn threshold(roc: &Roc, point: Point) -> f64 {
-    let top_score = || roc.crossing(|p| p.tp + p.fp > 0.0).1.map(|top| roc.threshold(top));
+    let top_score = || {
+        roc.crossing(|p| p.tp + p.fp > 0.0)
+            .1
+            .map(|top| roc.threshold(top))
+    };
     let unreachable = point.tp + point.fp == 0.0 && top_score() == Some(f64::INFINITY);
-    if point.tp.is_nan() || unreachable { f64::NAN } else { roc.threshold(point) }
+    if point.tp.is_nan() || unreachable {
+        f64::NAN
+    } else {
+        roc.threshold(point)
+    }
 }
 
 fn between(a: Point, b: Point, fraction: f64) -> Point {

@@ -56,7 +56,13 @@ impl Deviations {
         let drawn = resamples.map_init(S::default, |scratch, index| {
             workspace.proceed()?;
             let random = Xoshiro256PlusPlus::seed_from_u64(seed ^ u64::from(index));
-            Ok(statistic(scratch, &mut Dice { random, tables: &SMALL_MEANS }))
+            Ok(statistic(
+                scratch,
+                &mut Dice {
+                    random,
+                    tables: &SMALL_MEANS,
+                },
+            ))
         });
         let mut values = drawn.collect::<Result<Vec<_>>>()?;
         values.retain(|value| !value.is_nan());
@@ -79,7 +85,10 @@ impl Deviations {
         if self.0.is_empty() || value.is_nan() {
             return f64::NAN;
         }
-        let as_far = self.0.iter().filter(|deviation| deviation.abs() >= value.abs());
+        let as_far = self
+            .0
+            .iter()
+            .filter(|deviation| deviation.abs() >= value.abs());
         (1 + as_far.count()) as f64 / (1 + self.0.len()) as f64
     }
 
@@ -88,7 +97,8 @@ impl Deviations {
             return f64::NAN;
         };
         let position = share * last as f64;
-        let [below, above] = [position.floor(), position.ceil()].map(|index| self.0[index as usize]);
+        let [below, above] =
+            [position.floor(), position.ceil()].map(|index| self.0[index as usize]);
         below + (above - below) * position.fract()
     }
 }

@@ -13,7 +13,11 @@ fn placement(roc: &Roc, before: Point, after: Point, positive: bool) -> f64 {
 
 /// What turns a class's squared deviations into its part of the variance.
 fn scale(roc: &Roc, positive: bool) -> f64 {
-    let rows = if positive { roc.positives } else { roc.negatives };
+    let rows = if positive {
+        roc.positives
+    } else {
+        roc.negatives
+    };
     1.0 / (rows * (rows - 1.0))
 }
 
@@ -26,7 +30,12 @@ pub(super) fn auc(roc: &Roc, auc: f64) -> Estimate {
     Estimate::normal(auc, variance)
 }
 
-pub(super) fn difference(paired: &Paired, roc: &Roc, points: &[Vec<Point>; 2], diff: f64) -> Estimate {
+pub(super) fn difference(
+    paired: &Paired,
+    roc: &Roc,
+    points: &[Vec<Point>; 2],
+    diff: f64,
+) -> Estimate {
     let terms = paired.rows.iter().map(|row| {
         let [a, b] = [0, 1].map(|model| {
             let (points, index) = (&points[model], row.points[model] as usize);

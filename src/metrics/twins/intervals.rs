@@ -27,17 +27,25 @@ impl Call {
             };
             wilson(split, normal_quantile(self.level()))
         } else {
-            let deviations = Deviations::draw(&self.options, workspace, |resample: &mut Confusion, dice| {
-                resample.clone_from(confusion);
-                resample.reweigh(|rows| dice.resample(rows));
-                self.of_confusion(resample)
-            })?;
+            let deviations = Deviations::draw(
+                &self.options,
+                workspace,
+                |resample: &mut Confusion, dice| {
+                    resample.clone_from(confusion);
+                    resample.reweigh(|rows| dice.resample(rows));
+                    self.of_confusion(resample)
+                },
+            )?;
             deviations.ends(value, self.level())
         };
         Ok(around(value, ends, self.range()))
     }
 
-    pub(in crate::metrics) fn roc_interval(&self, roc: &Roc, workspace: &Workspace) -> Result<[f64; 3]> {
+    pub(in crate::metrics) fn roc_interval(
+        &self,
+        roc: &Roc,
+        workspace: &Workspace,
+    ) -> Result<[f64; 3]> {
         let value = self.of_roc(roc);
         let ends = match self.interval() {
             Some(Interval::DeLong) => delong::auc(roc, value).ends(self.level()),
@@ -54,15 +62,30 @@ impl Call {
             false => roc.sum(|a, b| f64::from(b.tp > a.tp)) as usize,
         };
         let per_step = 2 * size_of::<Point>() * (2 + rayon::current_num_threads());
-        let _lease = workspace.require(steps * per_step, "resampling these scores", "Use fewer rows")?;
+        let _lease = workspace.require(
+            steps * per_step,
+            "resampling these scores",
+            "Use fewer rows",
+        )?;
 
         let corners = roc.select(|a, b| (every_step || b.tp > a.tp).then_some([a, b]));
-        let end = Point { key: 0, tp: roc.positives, fp: roc.negatives };
-        let path = [Point::ORIGIN].into_iter().chain(corners.into_iter().flatten()).chain([end]);
+        let end = Point {
+            key: 0,
+            tp: roc.positives,
+            fp: roc.negatives,
+        };
+        let path = [Point::ORIGIN]
+            .into_iter()
+            .chain(corners.into_iter().flatten())
+            .chain([end]);
         let mut cells = Vec::new();
         for (a, b) in path.tuple_windows() {
             let (negatives, positives) = (b.fp - a.fp, b.tp - a.tp);
-            let cell = |rows, positive, ends_step| Cell { rows, positive, ends_step };
+            let cell = |rows, positive, ends_step| Cell {
+                rows,
+                positive,
+                ends_step,
+            };
             cells.extend((negatives > 0.0).then(|| cell(negatives, 0.0, positives == 0.0)));
             cells.extend((positives > 0.0).then(|| cell(positives, 1.0, true)));
         }
@@ -108,12 +131,20 @@ impl Call {
                 lows = [lows[0].min(low), lows[1].max(low)];
                 highs = [highs[0].min(high), highs[1].max(high)];
             }
-            let narrowest = if highs[0] < lows[1] { gap(highs[0], lows[1]) } else { gap(1.0, 1.0) };
+            let narrowest = if highs[0] < lows[1] {
+                gap(highs[0], lows[1])
+            } else {
+                gap(1.0, 1.0)
+            };
             (narrowest, gap(lows[0], highs[1]))
         });
         let (narrowest, widest): (Vec<_>, Vec<_>) = extremes.unzip();
         let [a, b] = [narrowest, widest].map(|gaps| self.worst(gaps.into_iter()));
-        around(self.of_groups(groups, rates, gap), [a.min(b), a.max(b)], self.range())
+        around(
+            self.of_groups(groups, rates, gap),
+            [a.min(b), a.max(b)],
+            self.range(),
+        )
     }
 }
 

@@ -22,7 +22,10 @@ pub(super) fn wilson(split: [f64; 2], z: f64) -> [f64; 2] {
     let centre = (rate + shrink / 2.0) / (1.0 + shrink);
     let reach = (shrink * (rate * (1.0 - rate) + shrink / 4.0)).sqrt() / (1.0 + shrink);
     match rows > 0.0 {
-        true => [(centre - reach).clamp(0.0, rate), (centre + reach).clamp(rate, 1.0)],
+        true => [
+            (centre - reach).clamp(0.0, rate),
+            (centre + reach).clamp(rate, 1.0),
+        ],
         false => [f64::NAN; 2],
     }
 }
@@ -41,13 +44,19 @@ impl Estimate {
         // Less than this is what rounding leaves of no variance at all.
         let known = variance.is_finite() && variance.sqrt() > value.abs() * 1e-14;
         let error = if known { variance.sqrt() } else { f64::NAN };
-        Self { value, error, student: None }
+        Self {
+            value,
+            error,
+            student: None,
+        }
     }
 
     fn of_mean(moments: &Moments) -> Self {
         let rows = moments.weight();
         Self {
-            student: StudentsT::new(0.0, 1.0, rows - 1.0).ok().filter(|_| rows < 1e5),
+            student: StudentsT::new(0.0, 1.0, rows - 1.0)
+                .ok()
+                .filter(|_| rows < 1e5),
             ..Self::normal(moments.mean(), moments.squares() / (rows * (rows - 1.0)))
         }
     }
@@ -74,6 +83,10 @@ impl Estimate {
 fn around(value: f64, [low, high]: [f64; 2], (lowest, highest): Range) -> [f64; 3] {
     match value.is_nan() || low.is_nan() || high.is_nan() {
         true => [value, f64::NAN, f64::NAN],
-        false => [value, low.max(lowest).min(value), high.min(highest).max(value)],
+        false => [
+            value,
+            low.max(lowest).min(value),
+            high.min(highest).max(value),
+        ],
     }
 }

@@ -9,10 +9,17 @@ use crate::summary::{Cell, Confusion, Labels, Moments, Paired, Point, Result, Ro
 
 impl Call {
     /// Reads cells whose `third` is the second model's prediction, in an order set by labels.
-    pub fn read_paired_cells(&self, cells: &[(Cell, f64)], labels: &Labels, out: &mut Output) -> Result<()> {
+    pub fn read_paired_cells(
+        &self,
+        cells: &[(Cell, f64)],
+        labels: &Labels,
+        out: &mut Output,
+    ) -> Result<()> {
         let both = |confusion: &mut Confusion, cells: &[(Cell, f64)]| {
             [|cell: Cell| cell.pred, |cell: Cell| cell.third].map(|pred| {
-                let cells = cells.iter().map(|&(cell, rows)| (Cell::new(pred(cell), cell.truth), rows));
+                let cells = cells
+                    .iter()
+                    .map(|&(cell, rows)| (Cell::new(pred(cell), cell.truth), rows));
                 confusion.fill_from_cells(cells, labels);
                 self.of_confusion(confusion)
             })
@@ -23,13 +30,26 @@ impl Call {
             return Ok(());
         }
         type Scratch = (Confusion, Vec<(Cell, f64)>);
-        let deviations = Deviations::draw(&self.options, out.workspace, |(confusion, resample): &mut Scratch, dice| {
-            resample.clear();
-            resample.extend(cells.iter().map(|&(cell, rows)| (cell, dice.resample(rows))));
-            let [a, b] = both(confusion, resample);
-            a - b
-        })?;
-        out.push(self.verdict(a, b, deviations.ends(a - b, self.level()), deviations.p_value(a - b)));
+        let deviations = Deviations::draw(
+            &self.options,
+            out.workspace,
+            |(confusion, resample): &mut Scratch, dice| {
+                resample.clear();
+                resample.extend(
+                    cells
+                        .iter()
+                        .map(|&(cell, rows)| (cell, dice.resample(rows))),
+                );
+                let [a, b] = both(confusion, resample);
+                a - b
+            },
+        )?;
+        out.push(self.verdict(
+            a,
+            b,
+            deviations.ends(a - b, self.level()),
+            deviations.p_value(a - b),
+        ));
         Ok(())
     }
 
@@ -56,7 +76,8 @@ impl Call {
 
     pub fn read_paired_scores(&self, paired: &Paired, out: &mut Output) -> Result<()> {
         let both = |rocs: &[Vec<Point>; 2]| {
-            rocs.each_ref().map(|points| self.of_roc(&Roc::through(points, Scale::Double)))
+            rocs.each_ref()
+                .map(|points| self.of_roc(&Roc::through(points, Scale::Double)))
         };
         let mut rocs = Default::default();
         paired.trace(&mut rocs, |rows| rows);
@@ -72,7 +93,12 @@ impl Call {
             let [a, b] = both(rocs);
             a - b
         })?;
-        out.push(self.verdict(a, b, deviations.ends(a - b, self.level()), deviations.p_value(a - b)));
+        out.push(self.verdict(
+            a,
+            b,
+            deviations.ends(a - b, self.level()),
+            deviations.p_value(a - b),
+        ));
         Ok(())
     }
 
@@ -80,7 +106,11 @@ impl Call {
         let [a, b] = [0, 1].map(|model| self.of_mean(moments[model].mean()));
         let estimate = Estimate::of_mean(&moments[2]);
         // a − b = (a² − b²) / (a + b) carries an interval for squares over to their roots.
-        let divisor = if matches!(self.formula(), Formula::RootMean(_)) { a + b } else { 1.0 };
+        let divisor = if matches!(self.formula(), Formula::RootMean(_)) {
+            a + b
+        } else {
+            1.0
+        };
         let ends = estimate.ends(self.level()).map(|end| end / divisor);
         self.verdict(a, b, ends, estimate.p_value())
     }
@@ -88,6 +118,13 @@ impl Call {
     fn verdict(&self, a: f64, b: f64, ends: [f64; 2], p_value: f64) -> [f64; 6] {
         let (lowest, highest) = self.range();
         let [diff, low, high] = around(a - b, ends, (lowest - highest, highest - lowest));
-        [a, b, diff, low, high, if diff.is_nan() { f64::NAN } else { p_value }]
+        [
+            a,
+            b,
+            diff,
+            low,
+            high,
+            if diff.is_nan() { f64::NAN } else { p_value },
+        ]
     }
 }
