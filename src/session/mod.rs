@@ -1,6 +1,8 @@
 //! The ready-made way to run evalql's SQL.
 
 mod builder;
+mod copy;
+pub(crate) mod draft;
 mod run;
 mod spill;
 pub(crate) mod spreadsheet;

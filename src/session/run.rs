@@ -29,7 +29,7 @@ impl Session {
     /// Runs one statement and yields its result in batches. Dropping the stream cancels it.
     pub async fn stream(&self, sql: &str) -> Result<SendableRecordBatchStream> {
         let plan = self.plan(sql).await?;
-        let frame = self.context.execute_logical_plan(plan).await?;
+        let frame = self.execute(plan).await?;
         Ok(frame.execute_stream().await?)
     }
 }
