@@ -5,6 +5,7 @@ use std::fmt;
 use arrow::error::ArrowError;
 use datafusion::common::{Column, SchemaError};
 use datafusion::error::DataFusionError;
+use datafusion::prelude::SessionContext;
 use datafusion::sql::sqlparser::parser::ParserError;
 use itertools::Itertools;
 
@@ -66,6 +67,36 @@ impl Error {
             column: start.column as usize,
         })
     }
+
+    /// Adds the near name to an error about a table or a function that `context` does not have.
+    pub(crate) fn with_near_name(self, context: &SessionContext) -> Self {
+        let text = self.to_string();
+        let message = if let Some(name) = between(&text, "table 'datafusion.public.", "' not found")
+        {
+            let catalog = context.catalog("datafusion");
+            let schema = catalog.and_then(|catalog| catalog.schema("public"));
+            let tables = schema.map_or(Vec::new(), |schema| schema.table_names());
+            let hint = hint(name, "tables", tables.iter().map(String::as_str).sorted());
+            format!("no table is named {name}{hint}")
+        } else if let Some(name) = between(&text, "Invalid function '", "'") {
+            let state = context.state();
+            let functions = (state.aggregate_functions().keys().sorted())
+                .chain(state.window_functions().keys().sorted())
+                .chain(state.scalar_functions().keys().sorted());
+            let hint = near_name(name, functions.map(String::as_str)).unwrap_or_default();
+            format!("no function is named {name}{hint}")
+        } else {
+            return self;
+        };
+        let error = DataFusionError::Plan(message);
+        Self(
+            self.0
+                .diagnostic()
+                .cloned()
+                .into_iter()
+                .fold(error, DataFusionError::with_diagnostic),
+        )
+    }
 }
 
 impl From<DataFusionError> for Error {
@@ -105,8 +136,38 @@ fn cause(root: &DataFusionError) -> String {
             "division by zero".into()
         }
         DataFusionError::NotImplemented(what) => format!("not supported: {what}"),
-        other => other.message().into_owned(),
+        other => {
+            let text = other.message();
+            reworded(&text).unwrap_or_else(|| text.into_owned())
+        }
     }
+}
+
+/// Everyday mistakes, which the engine explains in terms of its own workings.
+fn reworded(text: &str) -> Option<String> {
+    if let Some(call) = between(
+        text,
+        "matches the given name and argument types '",
+        "'. You",
+    ) {
+        let (name, types) = call.split_once('(')?;
+        let types = types.replace("Utf8View", "Text").replace("Utf8", "Text");
+        return Some(format!(
+            "{name} cannot take ({types}; check its arguments, or CAST them"
+        ));
+    }
+    if let Some(column) = between(text, "column \"", "\" must appear in the GROUP BY") {
+        return Some(format!(
+            "{column} must be in GROUP BY, or inside an aggregate"
+        ));
+    }
+    let parameter = between(text, "Placeholder '", "' was not provided")
+        .or(text.strip_prefix("No value found for placeholder with name "))?;
+    Some(format!("the parameter {parameter} has no value"))
+}
+
+fn between<'a>(text: &'a str, before: &str, after: &str) -> Option<&'a str> {
+    Some(text.split_once(before)?.1.split_once(after)?.0)
 }
 
 fn syntax_error(error: &ParserError) -> String {
@@ -132,14 +193,8 @@ fn unknown_column(column: &Column, known: &[Column]) -> String {
 pub(crate) fn hint<'a>(name: &str, kind: &str, known: impl Iterator<Item = &'a str>) -> String {
     const LISTED: usize = 20;
     let known = known.unique().collect_vec();
-    let lower = name.to_lowercase();
-    let nearest = known
-        .iter()
-        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), *other))
-        .filter(|(edits, other)| *other != name && *edits <= (name.len() + 1) / 3)
-        .min_by_key(|(edits, _)| *edits);
-    match nearest {
-        Some((_, other)) => format!("; did you mean {other}?"),
+    match near_name(name, known.iter().copied()) {
+        Some(hint) => hint,
         None if known.is_empty() => String::new(),
         None if known.len() <= LISTED => format!("; the {kind} are {}", known.join(", ")),
         None => format!(
@@ -148,4 +203,13 @@ pub(crate) fn hint<'a>(name: &str, kind: &str, known: impl Iterator<Item = &'a s
             known.len() - LISTED
         ),
     }
+}
+
+fn near_name<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+    let lower = name.to_lowercase();
+    let (_, nearest) = known
+        .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))
+        .filter(|(edits, other)| *other != name && *edits <= (name.len() + 1) / 3)
+        .min_by_key(|(edits, _)| *edits)?;
+    Some(format!("; did you mean {nearest}?"))
 }

@@ -28,7 +28,10 @@ impl Session {
 
     /// Runs one statement and yields its result in batches. Dropping the stream cancels it.
     pub async fn stream(&self, sql: &str) -> Result<SendableRecordBatchStream> {
-        let plan = self.plan(sql).await?;
+        let plan = self
+            .plan(sql)
+            .await
+            .map_err(|error| error.with_near_name(&self.context))?;
         let frame = self.execute(plan).await?;
         Ok(frame.execute_stream().await?)
     }
