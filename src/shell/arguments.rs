@@ -10,6 +10,7 @@ use datafusion::common::ScalarValue;
 use itertools::Itertools;
 
 use super::output::Format;
+use super::plot::Axes;
 
 const EXAMPLES: &str = r#"Examples:
   evalql preds.csv
@@ -72,6 +73,10 @@ pub struct Arguments {
     /// Decimals to show [default: 4 in table and markdown, all in csv and tsv]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(..=17))]
     pub digits: Option<u8>,
+
+    /// The axes of a ROC curve in a picture
+    #[arg(long, default_value = "linear")]
+    pub axes: Axes,
 
     #[command(flatten)]
     pub limits: Limits,

@@ -69,10 +69,26 @@ impl Engine {
             }
         }
         let _progress = Progress::start();
-        for Source { name, path } in sources.iter().cloned() {
+        for source in sources {
+            let Source { name, path } = source.clone();
             self.wait(|session| async move { session.register_file(&name, &path).await })??;
         }
         Ok(())
+    }
+
+    /// The tables and views, by name.
+    pub fn tables(&self) -> Outcome<Vec<(String, SchemaRef)>> {
+        self.wait(|session| async move {
+            let catalog = session.context().catalog("datafusion");
+            let mut tables = Vec::new();
+            if let Some(schema) = catalog.and_then(|catalog| catalog.schema("public")) {
+                for name in schema.table_names().into_iter().sorted() {
+                    let table = schema.table(&name).await?;
+                    tables.extend(table.map(|table| (name, table.schema())));
+                }
+            }
+            Ok(tables)
+        })?
     }
 
     /// Starts one statement.

@@ -7,23 +7,33 @@ use arrow::array::AsArray;
 use arrow::datatypes::DataType;
 use unicode_width::UnicodeWidthStr;
 
-use super::engine::Engine;
+use super::engine::{Engine, Rows};
 use super::failure::{Failure, Outcome};
 use super::output::Output;
 use super::script::{self, Statement};
 use super::terminal::{self, counted, printable, shorten};
 use super::{commands, interrupt};
-use crate::Place;
+use crate::{Place, Table};
 
 /// How deep scripts may `.read` each other.
 const MAX_DEPTH: usize = 16;
+/// The size of the largest result that is kept for `.plot`.
+const KEPT_BYTES: usize = 16 << 20;
 
 pub struct Interpreter<'a> {
     pub engine: &'a Engine,
     pub output: Output,
     pub shows_time: bool,
     pub has_quit: bool,
+    last: Option<Last>,
     depth: usize,
+}
+
+/// The latest result, for `.plot`.
+enum Last {
+    Kept(Table),
+    /// One too large to keep is made again from its SQL.
+    Dropped(String),
 }
 
 impl<'a> Interpreter<'a> {
@@ -33,6 +43,7 @@ impl<'a> Interpreter<'a> {
             output,
             shows_time: false,
             has_quit: false,
+            last: None,
             depth: 0,
         }
     }
@@ -75,12 +86,47 @@ impl<'a> Interpreter<'a> {
         if rows.schema.fields().is_empty() {
             rows.collect()?;
         } else {
-            self.output.write(rows)?;
+            self.show(rows, sql)?;
         }
         if self.shows_time {
             terminal::note(&format!("{:.3} s", start.elapsed().as_secs_f64()));
         }
         Ok(())
+    }
+
+    fn show(&mut self, Rows { schema, batches }: Rows, sql: &str) -> Outcome {
+        let (mut kept, mut bytes) = (Vec::new(), 0);
+        let batches = batches.inspect(|batch| {
+            if let Ok(batch) = batch
+                && bytes <= KEPT_BYTES
+            {
+                bytes += batch.get_array_memory_size();
+                kept.push(batch.clone());
+            }
+        });
+        self.last = None;
+        self.output.write(Rows {
+            schema: schema.clone(),
+            batches: Box::new(batches),
+        })?;
+        self.last = Some(match bytes {
+            ..=KEPT_BYTES => Last::Kept(Table {
+                schema,
+                batches: kept,
+            }),
+            _ => Last::Dropped(sql.into()),
+        });
+        Ok(())
+    }
+
+    pub fn last_result(&self) -> Outcome<Rows<'a>> {
+        match &self.last {
+            Some(Last::Kept(table)) => Ok(table.clone().into()),
+            Some(Last::Dropped(sql)) => self.engine.query(sql),
+            None => Err(Failure::Failed(
+                "there is no result yet; run a query first".into(),
+            )),
+        }
     }
 
     /// Runs every check and prints its rows. Returns a line for each that failed.

@@ -2,20 +2,25 @@
 
 mod arguments;
 mod commands;
+mod describe;
 mod engine;
 mod failure;
+mod help;
 mod interpreter;
 mod interrupt;
 mod output;
+mod plot;
 mod progress;
+mod quoting;
 mod repl;
+
 mod script;
 mod terminal;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use arguments::{Arguments, Work};
+use arguments::{Arguments,  Work};
 use engine::Engine;
 use failure::{Failure, Outcome};
 use interpreter::Interpreter;
@@ -61,7 +66,7 @@ fn query(engine: &Engine, arguments: Arguments) -> Outcome {
         ));
     }
 
-    let mut output = Output::new(arguments.format, arguments.digits);
+    let mut output = Output::new(arguments.format, arguments.digits, arguments.axes);
     if let Some(path) = &arguments.output {
         output.redirect(engine, path, arguments.format)?;
     }

@@ -37,6 +37,22 @@ impl Screen {
         })
     }
 
+    /// `text` wrapped to the screen after `lead`, and indented to match it.
+    pub fn wrap(self, lead: &str, text: &str) -> String {
+        let width = self.width.clamp(lead.len() + 20, 100);
+        let mut lines = vec![lead.to_owned()];
+        for word in text.split_whitespace() {
+            match lines.last_mut() {
+                Some(line) if line.len() == lead.len() => *line += word,
+                Some(line) if line.width() + 1 + word.width() < width => {
+                    *line += &format!(" {word}")
+                }
+                _ => lines.push(" ".repeat(lead.len()) + word),
+            }
+        }
+        lines.join("\n") + "\n"
+    }
+
     pub fn paint(self, ink: Ink, text: &str) -> String {
         if self.colour {
             ink.paint(text)
@@ -67,6 +83,22 @@ impl Ink {
     pub fn paint(self, text: &str) -> String {
         format!("{}{text}{}", self.0, Self::RESET)
     }
+}
+
+pub type Rgb = (u8, u8, u8);
+
+/// The nearest of the 256 colours that every colour terminal has.
+fn palette_index((red, green, blue): Rgb) -> u8 {
+    let level = |channel: u8| channel.saturating_sub(35) / 40;
+    16 + 36 * level(red) + 6 * level(green) + level(blue)
+}
+
+pub fn tint(ink: Rgb, text: &str) -> String {
+    format!("\x1b[38;5;{}m{text}{}", palette_index(ink), Ink::RESET)
+}
+
+pub fn shade((fill, ink): (Rgb, Rgb), text: &str) -> String {
+    format!("\x1b[48;5;{}m{}", palette_index(fill), tint(ink, text))
 }
 
 /// Writes a titled message on standard error.
@@ -131,6 +163,11 @@ pub fn shorten(text: &str, width: usize) -> String {
         used <= width
     };
     text.chars().take_while(fits).chain(['…']).collect()
+}
+
+/// `text`, set to the right in `width` cells.
+pub fn pad_left(text: &str, width: usize) -> String {
+    " ".repeat(width.saturating_sub(text.width())) + text
 }
 
 /// `1,234,567`.

@@ -21,6 +21,7 @@ pub use file::PendingFile;
 
 use super::engine::{Engine, Rows};
 use super::failure::{Failure, Outcome};
+use super::plot::{self, Axes, Figure, Picture};
 use super::progress;
 use super::terminal::{Screen, printable_lines};
 
@@ -46,6 +47,8 @@ enum Content {
     Text(Format),
     Parquet,
     Arrow,
+    Svg,
+    Png,
 }
 
 impl Content {
@@ -54,6 +57,8 @@ impl Content {
         let content = match &*extension {
             "parquet" => Self::Parquet,
             "arrow" | "feather" => Self::Arrow,
+            "svg" => Self::Svg,
+            "png" => Self::Png,
             "txt" => Self::Text(Format::Table),
             other => match asked.or(Format::from_str(other, false).ok()) {
                 Some(format) if !["gz", "zst"].contains(&other) => Self::Text(format),
@@ -86,16 +91,19 @@ pub struct Output {
     /// The format of standard output.
     pub format: Format,
     pub digits: Option<u8>,
+    /// The axes of a ROC curve that goes to a file.
+    pub axes: Axes,
     file: Option<(PendingFile, Content)>,
     /// How many results have gone to the present place.
     results: usize,
 }
 
 impl Output {
-    pub fn new(format: Option<Format>, digits: Option<u8>) -> Self {
+    pub fn new(format: Option<Format>, digits: Option<u8>, axes: Axes) -> Self {
         Self {
             format: format.unwrap_or_default(),
             digits,
+            axes,
             file: None,
             results: 0,
         }
@@ -105,7 +113,7 @@ impl Output {
     pub fn redirect(&mut self, engine: &Engine, path: &str, format: Option<Format>) -> Outcome {
         let content = Content::of(path, format)?;
         self.finish(engine)?;
-        self.file = Some((PendingFile::create(path)?, content));
+        self.file = Some((PendingFile::create(engine, path)?, content));
         self.results = 0;
         Ok(())
     }
@@ -119,6 +127,10 @@ impl Output {
             0 => Err(Failure::of_file(file.path(), "no result to write")),
             _ => file.commit(engine),
         }
+    }
+
+    pub fn is_redirected(&self) -> bool {
+        self.file.is_some()
     }
 
     pub fn write(&mut self, rows: Rows) -> Outcome {
@@ -143,6 +155,12 @@ impl Output {
             }
             Some((file, Content::Parquet)) => write_parquet(rows, file),
             Some((file, Content::Arrow)) => write_arrow(rows, file),
+            Some((file, Content::Svg)) => {
+                picture(rows, self.axes).and_then(|it| Ok(file.write_all(it.svg().as_bytes())?))
+            }
+            Some((file, Content::Png)) => {
+                picture(rows, self.axes).and_then(|it| Ok(file.write_all(&it.png()?)?))
+            }
         };
         match outcome {
             Ok(()) => self.results += 1,
@@ -153,8 +171,13 @@ impl Output {
     }
 }
 
+/// Writes text of our own on standard output.
+pub fn print(text: &str) -> Outcome {
+    Text::new(&mut Stdout, None, false).put(text)
+}
+
 /// Standard output, clear of the progress bar.
-pub struct Stdout;
+struct Stdout;
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -178,7 +201,7 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(sink: &'a mut dyn Write, screen: Option<Screen>, follows: bool) -> Self {
+    fn new(sink: &'a mut dyn Write, screen: Option<Screen>, follows: bool) -> Self {
         Self {
             sink,
             screen,
@@ -216,6 +239,10 @@ fn write_text(format: Format, rows: Rows, out: &mut Text) -> Outcome {
         Format::Ndjson => json::write_lines(rows, out),
         Format::Markdown => markdown::write(spread::rows(rows)?, out),
     }
+}
+
+fn picture(rows: Rows, axes: Axes) -> Outcome<Picture> {
+    Ok(Figure::of(rows, axes)?.picture(plot::WIDTH))
 }
 
 fn write_parquet(rows: Rows, file: &mut PendingFile) -> Outcome {

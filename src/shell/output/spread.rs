@@ -13,6 +13,8 @@ use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
 
 type Column = (String, ArrayRef);
+/// The items of a list of structs, and which of them each row has.
+type Items = (ArrayRef, Vec<Range<usize>>);
 
 /// Makes a result flat. Other lists stay in their cells.
 pub fn rows(rows: Rows) -> Outcome<Rows> {
@@ -57,8 +59,7 @@ fn members((_, array): &Column) -> Option<&Fields> {
     }
 }
 
-/// The items of a list of structs, and which of them each row has.
-fn list_items(column: &Column) -> Option<(ArrayRef, Vec<Range<usize>>)> {
+fn list_items(column: &Column) -> Option<Items> {
     members(column)?;
     let array = &column.1;
     let (items, offsets): (_, Vec<usize>) = match array.as_list_opt::<i32>() {
@@ -92,7 +93,7 @@ fn open_lists(columns: Vec<Column>) -> Result<Vec<Column>> {
     let cells = (0..columns[0].1.len())
         .flat_map(|row| (0..height(row)).map(move |item| (row, item)))
         .collect_vec();
-    let open = |((name, array), list): (Column, &Option<(ArrayRef, Vec<Range<usize>>)>)| {
+    let open = |((name, array), list): (Column, &Option<Items>)| {
         let index = |&(row, item): &(usize, usize)| match list {
             Some((_, ranges)) => ranges[row].clone().nth(item).map(|at| at as u64),
             None => Some(row as u64),

@@ -14,8 +14,8 @@ use super::{DIGITS, Text, cells};
 use crate::Table;
 use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
-use crate::shell::interrupt;
-use crate::shell::terminal::{Ink, Screen, counted, printable, shorten};
+use crate::shell::terminal::{Ink, Screen, counted, pad_left, printable, shorten};
+use crate::shell::{interrupt, plot};
 
 /// A terminal shows this many rows from each end of a long result.
 const END_ROWS: usize = 20;
@@ -102,9 +102,24 @@ impl Sheet {
 pub fn write(rows: Rows, out: &mut Text) -> Outcome {
     let digits = out.digits.unwrap_or(DIGITS);
     match out.screen {
+        Some(screen) if plot::is_confusion_matrix(&rows.schema) => {
+            let table = rows.collect()?;
+            match plot::confusion_grid(table.clone().into(), screen)? {
+                Some(grid) => out.put(&grid),
+                None => out.put(&fitted(table.into(), digits, screen)?),
+            }
+        }
         Some(screen) => out.put(&fitted(rows, digits, screen)?),
         None => whole(&Sheet::new(rows.collect()?, digits)?, out),
     }
+}
+
+/// A short result as a table with every row.
+pub fn boxed(batch: RecordBatch, digits: u8, screen: Option<Screen>) -> Outcome<String> {
+    let mut bytes = Vec::new();
+    let mut out = Text::new(&mut bytes, screen, false).with_digits(Some(digits));
+    write(batch.into(), &mut out)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
 }
 
 fn whole(sheet: &Sheet, out: &mut Text) -> Outcome {
@@ -133,7 +148,7 @@ fn whole(sheet: &Sheet, out: &mut Text) -> Outcome {
 }
 
 /// The two ends of a result, in as many columns as fit.
-pub fn fitted(rows: Rows, digits: u8, screen: Screen) -> Outcome<String> {
+fn fitted(rows: Rows, digits: u8, screen: Screen) -> Outcome<String> {
     let (ends, total) = ends(rows)?;
     let sheet = Sheet::new(ends, digits)?;
     let (mut rows, mut columns) = (sheet.rows()?, sheet.columns.clone());
@@ -238,12 +253,9 @@ fn wrapped(title: &str, width: usize) -> String {
 
 /// A title that is exactly `width` wide, and so holds its column at that width.
 fn heading(column: &Column, width: usize) -> String {
-    let pad = |line: &str| {
-        let padding = " ".repeat(width.saturating_sub(line.width()));
-        match column.is_number {
-            true => padding + line,
-            false => format!("{line}{padding}"),
-        }
+    let pad = |line: &str| match column.is_number {
+        true => pad_left(line, width),
+        false => format!("{line}{}", " ".repeat(width.saturating_sub(line.width()))),
     };
     wrapped(&column.title, width)
         .split('\n')
