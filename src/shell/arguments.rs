@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::output::Format;
 use super::plot::Axes;
+use super::report;
 
 const EXAMPLES: &str = r#"Examples:
   evalql preds.csv
@@ -80,6 +81,15 @@ pub struct Arguments {
 
     #[command(flatten)]
     pub limits: Limits,
+
+    #[command(subcommand)]
+    pub subcommand: Option<Subcommand>,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Subcommand {
+    /// Evaluate a model in one command, on the terminal or as an HTML page
+    Report(report::Request),
 }
 
 /// What a session may use.

@@ -13,14 +13,14 @@ mod plot;
 mod progress;
 mod quoting;
 mod repl;
-
+mod report;
 mod script;
 mod terminal;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
-use arguments::{Arguments,  Work};
+use arguments::{Arguments, Subcommand, Work};
 use engine::Engine;
 use failure::{Failure, Outcome};
 use interpreter::Interpreter;
@@ -38,7 +38,10 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     interrupt::listen();
     let outcome = Engine::start(&arguments.limits).and_then(|engine| {
-        let outcome = query(&engine, arguments);
+        let outcome = match &arguments.subcommand {
+            Some(Subcommand::Report(request)) => report::run(&engine, request),
+            None => query(&engine, arguments),
+        };
         engine.stop(outcome.is_ok());
         outcome
     });
