@@ -1,13 +1,94 @@
-//! What evalql adds to DataFusion's SQL.
+//! What evalql adds to DataFusion's SQL, as rewrites of the parsed statement.
+
+mod arithmetic;
+mod calls;
+mod parse;
+mod projection;
+mod scope;
+mod walk;
 
 use datafusion::error::Result;
 use datafusion::execution::SessionState;
-use datafusion::sql::parser::Statement;
+use datafusion::sql::parser::{CopyToSource, Statement};
+use datafusion::sql::sqlparser::ast::{self, Cte, Query, Select, SetExpr};
+use futures::FutureExt;
+use futures::future::BoxFuture;
 
-pub fn parse(sql: &str, state: &SessionState) -> Result<Statement> {
-    state.sql_to_statement(sql, &state.config_options().sql_parser.dialect)
+pub use arithmetic::Arithmetic;
+pub use parse::parse;
+
+use self::scope::{Scope, find_table};
+
+pub async fn rewrite(mut statement: &mut Statement, state: &SessionState) -> Result<()> {
+    while let Statement::Explain(explain) = statement {
+        statement = &mut explain.statement;
+    }
+    match statement {
+        Statement::Statement(statement) => {
+            if let ast::Statement::ExplainTable { table_name, .. } = &mut **statement {
+                find_table(table_name, &[], state)?;
+            }
+            rewrite_children(&mut **statement, &[], state).await
+        }
+        Statement::CopyTo(copy) => match &mut copy.source {
+            CopyToSource::Query(query) => rewrite_query(query, &[], state).await,
+            CopyToSource::Relation(name) => find_table(name, &[], state),
+        },
+        _ => Ok(()),
+    }
 }
 
-pub fn rewrite(_statement: &mut Statement, _state: &SessionState) -> Result<()> {
+/// The queries that `WITH` has named, and whether each may refer to itself.
+type Named = [(Cte, bool)];
+
+async fn rewrite_children(node: &mut (impl ast::VisitMut + Send), named: &Named, state: &SessionState) -> Result<()> {
+    let mut children = walk::take_queries(node);
+    for child in &mut children {
+        rewrite_query(child, named, state).await?;
+    }
+    walk::restore_queries(node, children);
     Ok(())
+}
+
+/// Works from the inside out, since a query's names depend on the columns of those within it.
+fn rewrite_query<'a>(query: &'a mut Query, outer: &'a Named, state: &'a SessionState) -> BoxFuture<'a, Result<()>> {
+    async move {
+        let mut named = outer.to_vec();
+        if let Some(with) = &mut query.with {
+            for cte in &mut with.cte_tables {
+                rewrite_query(&mut cte.query, &named, state).await?;
+                named.push((cte.clone(), with.recursive));
+            }
+        }
+        for select in selects(&mut query.body) {
+            projection::name_columns(select)?;
+        }
+        rewrite_children(&mut query.body, &named, state).await?;
+        rewrite_children(&mut query.order_by, &named, state).await?;
+
+        let mut first = None;
+        for select in selects(&mut query.body) {
+            let scope = Scope::of(select, &named, state).await?;
+            scope.resolve_select(select)?;
+            calls::rewrite(select, &scope, state)?;
+            first.get_or_insert(scope);
+        }
+        let scope = first.unwrap_or_default();
+        scope.resolve_order(&mut query.order_by)?;
+        calls::rewrite(&mut query.order_by, &scope, state)
+    }
+    .boxed()
+}
+
+/// The selects of a body, in order, without those of queries in parentheses.
+fn selects(body: &mut SetExpr) -> Vec<&mut Select> {
+    let (mut selects, mut pending) = (Vec::new(), vec![body]);
+    while let Some(next) = pending.pop() {
+        match next {
+            SetExpr::Select(select) => selects.push(&mut **select),
+            SetExpr::SetOperation { left, right, .. } => pending.extend([&mut **right, &mut **left]),
+            _ => {}
+        }
+    }
+    selects
 }

@@ -1,0 +1,64 @@
+//! The columns of a select: `f(…).*` spread, and each computed one named as it was typed.
+
+use datafusion::common::plan_err;
+use datafusion::error::Result;
+use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Ident, Select, SelectItem};
+use foldhash::HashSet;
+
+use super::calls::{call, function_name, text};
+use crate::metrics::{Shape, find};
+
+pub fn name_columns(select: &mut Select) -> Result<()> {
+    let mut taken: HashSet<String> = select.projection.iter().filter_map(given_name).collect();
+    let mut named = |expr, name: &str| {
+        let numbered = (2..).map(|number| format!("{name}_{number}"));
+        let mut names = [name.to_owned()].into_iter().chain(numbered);
+        let name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
+        SelectItem::ExprWithAlias { expr, alias: Ident::with_quote('"', name) }
+    };
+    for item in std::mem::take(&mut select.projection) {
+        let unnamed = given_name(&item).is_none();
+        match item {
+            SelectItem::UnnamedExpr(expr) if unnamed => match spread(&expr)? {
+                Some(fields) => select.projection.extend(fields.into_iter().map(|(name, field)| named(field, name))),
+                // Over a struct, `unnest` makes several columns.
+                None if function_name(&expr).as_deref() == Some("unnest") => {
+                    select.projection.push(SelectItem::UnnamedExpr(expr));
+                }
+                None => select.projection.push(named(expr.clone(), &expr.to_string())),
+            },
+            other => select.projection.push(other),
+        }
+    }
+    Ok(())
+}
+
+fn given_name(item: &SelectItem) -> Option<String> {
+    let name = match item {
+        SelectItem::ExprWithAlias { alias: name, .. } | SelectItem::UnnamedExpr(Expr::Identifier(name)) => name,
+        SelectItem::UnnamedExpr(Expr::CompoundIdentifier(parts)) => parts.last()?,
+        _ => return None,
+    };
+    Some(name.value.to_lowercase())
+}
+
+/// Each field of `f(…).*`. DataFusion computes equal aggregates, and equal `unnest`s, once.
+fn spread(expr: &Expr) -> Result<Option<Vec<(&'static str, Expr)>>> {
+    let Expr::CompoundFieldAccess { root, access_chain } = expr else {
+        return Ok(None);
+    };
+    if !matches!(&access_chain[..], [AccessExpr::Dot(Expr::Identifier(field))] if field.value == "*") {
+        return Ok(None);
+    }
+    let shape = function_name(root).and_then(|name| find(&name)).map(|function| function.shape());
+    let (record, columns) = match shape {
+        Some(Shape::Record(columns)) => ((**root).clone(), columns),
+        Some(Shape::Rows(columns)) => (call("unnest", vec![(**root).clone()]), columns),
+        _ => return plan_err!(".* spreads a metric that has several fields, which {root} is not"),
+    };
+    let field = |name| Expr::CompoundFieldAccess {
+        root: Box::new(record.clone()),
+        access_chain: vec![AccessExpr::Dot(text(name))],
+    };
+    Ok(Some(columns.iter().map(|column| (column.0, field(column.0))).collect()))
+}
