@@ -3,16 +3,17 @@
 use std::num::NonZero;
 use std::sync::Arc;
 
-use datafusion::execution::SessionStateBuilder;
 use datafusion::execution::disk_manager::DiskManager;
 use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use datafusion::execution::{FunctionRegistry, SessionStateBuilder};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{SessionConfig, SessionContext};
 use sysinfo::{MemoryRefreshKind, System};
 
 use super::spill::UnnamedFiles;
 use crate::engine::operator::{InterruptWindows, UseMetricsExec};
+use crate::syntax::Arithmetic;
 use crate::{Result, Session};
 
 /// Settings for a [`Session`].
@@ -58,6 +59,10 @@ impl SessionBuilder {
 
         let context = SessionContext::new_with_state(state.build());
         crate::register(&context)?;
+        context
+            .state_ref()
+            .write()
+            .register_expr_planner(Arc::new(Arithmetic))?;
         Ok(Session {
             context,
             parameters: Default::default(),

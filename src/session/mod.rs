@@ -51,7 +51,7 @@ impl Session {
     async fn plan(&self, sql: &str) -> Result<LogicalPlan> {
         let state = self.context.state();
         let mut statement = syntax::parse(sql, &state)?;
-        syntax::rewrite(&mut statement, &state)?;
+        syntax::rewrite(&mut statement, &state).await?;
         let plan = state.statement_to_plan(statement).await?;
         let parameters = self.parameters.read().clone();
         if parameters.is_empty() {

@@ -20,7 +20,11 @@ use datafusion::sql::sqlparser::ast::BinaryOperator;
 pub struct Arithmetic;
 
 impl ExprPlanner for Arithmetic {
-    fn plan_binary_op(&self, mut expr: RawBinaryExpr, schema: &DFSchema) -> Result<PlannerResult<RawBinaryExpr>> {
+    fn plan_binary_op(
+        &self,
+        mut expr: RawBinaryExpr,
+        schema: &DFSchema,
+    ) -> Result<PlannerResult<RawBinaryExpr>> {
         // A parameter has no type yet.
         let is_whole = |side: &Expr| match side.get_type(schema) {
             Ok(DataType::Dictionary(_, kind)) => kind.is_integer(),
@@ -36,7 +40,10 @@ impl ExprPlanner for Arithmetic {
         Ok(PlannerResult::Original(expr))
     }
 
-    fn plan_aggregate(&self, mut call: RawAggregateExpr) -> Result<PlannerResult<RawAggregateExpr>> {
+    fn plan_aggregate(
+        &self,
+        mut call: RawAggregateExpr,
+    ) -> Result<PlannerResult<RawAggregateExpr>> {
         count_booleans(call.func.name(), &mut call.args);
         Ok(PlannerResult::Original(call))
     }
@@ -85,12 +92,18 @@ impl ScalarUDFImpl for AsNumber {
         Ok(Arc::new(field.with_data_type(kind)))
     }
 
-    fn simplify(&self, mut arguments: Vec<Expr>, context: &SimplifyContext) -> Result<ExprSimplifyResult> {
+    fn simplify(
+        &self,
+        mut arguments: Vec<Expr>,
+        context: &SimplifyContext,
+    ) -> Result<ExprSimplifyResult> {
         let argument = arguments.remove(0);
-        Ok(ExprSimplifyResult::Simplified(match context.is_boolean_type(&argument)? {
-            true => cast(argument, DataType::Int64),
-            false => argument,
-        }))
+        Ok(ExprSimplifyResult::Simplified(
+            match context.is_boolean_type(&argument)? {
+                true => cast(argument, DataType::Int64),
+                false => argument,
+            },
+        ))
     }
 
     fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {

@@ -33,13 +33,24 @@ fn rewrite_expr(expr: &mut Expr, scope: &Scope, state: &SessionState) -> Result<
             *expr = columns_like(expr, scope)?;
             Ok(())
         }
-        (Expr::Function(Function { args: FunctionArguments::List(list), .. }), Some(name)) => {
+        (
+            Expr::Function(Function {
+                args: FunctionArguments::List(list),
+                ..
+            }),
+            Some(name),
+        ) => {
             if find(name).is_some() {
                 return gather_options(name, &mut list.args);
             }
-            let ours = functions().iter().find(|function| function.metric.known_as.contains(&name));
+            let ours = functions()
+                .iter()
+                .find(|function| function.metric.known_as.contains(&name));
             match ours.filter(|_| !state.aggregate_functions().contains_key(name)) {
-                Some(ours) => plan_err!("{name} is {} here, with the model's output first", ours.signature()),
+                Some(ours) => plan_err!(
+                    "{name} is {} here, with the model's output first",
+                    ours.signature()
+                ),
                 None => Ok(()),
             }
         }
@@ -60,7 +71,9 @@ fn field_as_text(access: &mut AccessExpr) -> Result<()> {
         && let Expr::Identifier(name) = field
     {
         *field = match name.quote_style {
-            _ if name.value == "*" => return plan_err!(".* must stand alone in SELECT, with no alias"),
+            _ if name.value == "*" => {
+                return plan_err!(".* must stand alone in SELECT, with no alias");
+            }
             Some(_) => text(&name.value),
             None => text(&name.value.to_lowercase()),
         };
@@ -73,21 +86,40 @@ fn gather_options(function: &str, arguments: &mut Vec<FunctionArg>) -> Result<()
     let mut options = Vec::new();
     for argument in std::mem::take(arguments) {
         match argument {
-            FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. }
-            | FunctionArg::ExprNamed { name: Expr::Identifier(name), arg: FunctionArgExpr::Expr(value), .. } => {
+            FunctionArg::Named {
+                name,
+                arg: FunctionArgExpr::Expr(value),
+                ..
+            }
+            | FunctionArg::ExprNamed {
+                name: Expr::Identifier(name),
+                arg: FunctionArgExpr::Expr(value),
+                ..
+            } => {
                 options.push(field(&name.value.to_lowercase(), name_attributes(value)));
             }
-            FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Dictionary(more))) if !options.is_empty() => {
+            FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Dictionary(more)))
+                if !options.is_empty() =>
+            {
                 options.extend(more);
             }
             other if !options.is_empty() => {
-                return plan_err!("{function}: {other} follows a named argument, so it needs a name too");
+                return plan_err!(
+                    "{function}: {other} follows a named argument, so it needs a name too"
+                );
             }
-            FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => arguments.push(unnamed(name_attributes(value))),
+            FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => {
+                arguments.push(unnamed(name_attributes(value)))
+            }
             other => arguments.push(other),
         }
     }
-    if let Some(name) = options.iter().map(|option| &option.key.value).duplicates().next() {
+    if let Some(name) = options
+        .iter()
+        .map(|option| &option.key.value)
+        .duplicates()
+        .next()
+    {
         return plan_err!("{function}: {name} is given twice");
     }
     arguments.extend((!options.is_empty()).then(|| unnamed(Expr::Dictionary(options))));
@@ -114,7 +146,10 @@ fn name_attributes(expr: Expr) -> Expr {
 
 /// The matching columns as one list: by trailing number if all have one, else in table order.
 fn columns_like(call: &Expr, scope: &Scope) -> Result<Expr> {
-    let pattern = if let Expr::Function(Function { args: FunctionArguments::List(list), .. }) = call
+    let pattern = if let Expr::Function(Function {
+        args: FunctionArguments::List(list),
+        ..
+    }) = call
         && let [FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Value(value)))] = &list.args[..]
         && let Value::SingleQuotedString(pattern) = &value.value
     {
@@ -124,7 +159,11 @@ fn columns_like(call: &Expr, scope: &Scope) -> Result<Expr> {
     };
     let names = StringArray::from_iter_values(scope.columns.iter().map(Column::name));
     let matches = ilike(&names, &StringArray::new_scalar(pattern))?;
-    let mut columns = matches.values().set_indices().map(|index| &scope.columns[index]).collect_vec();
+    let mut columns = matches
+        .values()
+        .set_indices()
+        .map(|index| &scope.columns[index])
+        .collect_vec();
     // With no columns at all the tables are at fault, and planning will say how.
     if columns.is_empty() && !scope.columns.is_empty() {
         return plan_err!("columns_like: no column matches '{pattern}'");
@@ -137,13 +176,22 @@ fn columns_like(call: &Expr, scope: &Scope) -> Result<Expr> {
         columns.sort_by_key(number);
     }
     let quoted = |name: &str| Ident::with_quote('"', name);
-    let is_shared = |column: &Column| scope.columns.iter().any(|c| c.name == column.name && c != column);
-    let several_tables = !scope.columns.iter().map(table_of).all_equal();
-    let identifier = |column: &Column| match table_of(column).filter(|_| several_tables && is_shared(column)) {
-        Some(table) => Expr::CompoundIdentifier(vec![quoted(table), quoted(&column.name)]),
-        None => Expr::Identifier(quoted(&column.name)),
+    let is_shared = |column: &Column| {
+        scope
+            .columns
+            .iter()
+            .any(|c| c.name == column.name && c != column)
     };
-    Ok(Expr::Array(Array { elem: columns.into_iter().map(identifier).collect(), named: false }))
+    let several_tables = !scope.columns.iter().map(table_of).all_equal();
+    let identifier =
+        |column: &Column| match table_of(column).filter(|_| several_tables && is_shared(column)) {
+            Some(table) => Expr::CompoundIdentifier(vec![quoted(table), quoted(&column.name)]),
+            None => Expr::Identifier(quoted(&column.name)),
+        };
+    Ok(Expr::Array(Array {
+        elem: columns.into_iter().map(identifier).collect(),
+        named: false,
+    }))
 }
 
 /// The name of a called function, in lower case.
@@ -181,5 +229,8 @@ fn unnamed(value: Expr) -> FunctionArg {
 }
 
 fn field(name: &str, value: Expr) -> DictionaryField {
-    DictionaryField { key: Ident::with_quote('\'', name), value: Box::new(value) }
+    DictionaryField {
+        key: Ident::with_quote('\'', name),
+        value: Box::new(value),
+    }
 }

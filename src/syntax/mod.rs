@@ -41,7 +41,11 @@ pub async fn rewrite(mut statement: &mut Statement, state: &SessionState) -> Res
 /// The queries that `WITH` has named, and whether each may refer to itself.
 type Named = [(Cte, bool)];
 
-async fn rewrite_children(node: &mut (impl ast::VisitMut + Send), named: &Named, state: &SessionState) -> Result<()> {
+async fn rewrite_children(
+    node: &mut (impl ast::VisitMut + Send),
+    named: &Named,
+    state: &SessionState,
+) -> Result<()> {
     let mut children = walk::take_queries(node);
     for child in &mut children {
         rewrite_query(child, named, state).await?;
@@ -51,7 +55,11 @@ async fn rewrite_children(node: &mut (impl ast::VisitMut + Send), named: &Named,
 }
 
 /// Works from the inside out, since a query's names depend on the columns of those within it.
-fn rewrite_query<'a>(query: &'a mut Query, outer: &'a Named, state: &'a SessionState) -> BoxFuture<'a, Result<()>> {
+fn rewrite_query<'a>(
+    query: &'a mut Query,
+    outer: &'a Named,
+    state: &'a SessionState,
+) -> BoxFuture<'a, Result<()>> {
     async move {
         let mut named = outer.to_vec();
         if let Some(with) = &mut query.with {
@@ -86,7 +94,9 @@ fn selects(body: &mut SetExpr) -> Vec<&mut Select> {
     while let Some(next) = pending.pop() {
         match next {
             SetExpr::Select(select) => selects.push(&mut **select),
-            SetExpr::SetOperation { left, right, .. } => pending.extend([&mut **right, &mut **left]),
+            SetExpr::SetOperation { left, right, .. } => {
+                pending.extend([&mut **right, &mut **left])
+            }
             _ => {}
         }
     }

@@ -22,7 +22,9 @@ pub fn parse(sql: &str, state: &SessionState) -> Result<Statement> {
     refuse_long_chains(&tokens)?;
     quote_stars(&mut tokens);
     let parser = DFParserBuilder::new(tokens).with_dialect(&*dialect);
-    let mut parser = parser.with_recursion_limit(options.recursion_limit.get()).build()?;
+    let mut parser = parser
+        .with_recursion_limit(options.recursion_limit.get())
+        .build()?;
     let statements = parser.parse_statements()?.into_iter().exactly_one();
     statements.or_else(|rest| plan_err!("expected one statement, but found {}", rest.len()))
 }
@@ -30,8 +32,14 @@ pub fn parse(sql: &str, state: &SessionState) -> Result<Statement> {
 /// Makes `f(…).*` parse, as the field named `*`.
 fn quote_stars(tokens: &mut [TokenWithSpan]) {
     let mut before = [None, None];
-    for TokenWithSpan { token, .. } in tokens.iter_mut().filter(|t| !matches!(t.token, Token::Whitespace(_))) {
-        if matches!((&before, &token), ([Some(Token::RParen), Some(Token::Period)], Token::Mul)) {
+    for TokenWithSpan { token, .. } in tokens
+        .iter_mut()
+        .filter(|t| !matches!(t.token, Token::Whitespace(_)))
+    {
+        if matches!(
+            (&before, &token),
+            ([Some(Token::RParen), Some(Token::Period)], Token::Mul)
+        ) {
             *token = Token::make_word("*", Some('"'));
         }
         before = [before[1].take(), Some(token.clone())];
@@ -60,11 +68,16 @@ fn refuse_long_chains(tokens: &[TokenWithSpan]) -> Result<()> {
                 AND | OR | XOR | IS | IN | LIKE | ILIKE | BETWEEN | AT | COLLATE => operators += 1,
                 _ => {}
             },
-            Token::Whitespace(_) | Token::Number(..) | Token::SingleQuotedString(_) | Token::Period => {}
+            Token::Whitespace(_)
+            | Token::Number(..)
+            | Token::SingleQuotedString(_)
+            | Token::Period => {}
             _ => operators += 1,
         }
         if outside + operators + tables > LONGEST_CHAIN {
-            return plan_err!("the statement chains more than {LONGEST_CHAIN} operators, joins or unions");
+            return plan_err!(
+                "the statement chains more than {LONGEST_CHAIN} operators, joins or unions"
+            );
         }
     }
     Ok(())

@@ -13,19 +13,28 @@ pub fn name_columns(select: &mut Select) -> Result<()> {
     let mut named = |expr, name: &str| {
         let numbered = (2..).map(|number| format!("{name}_{number}"));
         let mut names = [name.to_owned()].into_iter().chain(numbered);
-        let name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
-        SelectItem::ExprWithAlias { expr, alias: Ident::with_quote('"', name) }
+        let name = names
+            .find(|name| taken.insert(name.to_lowercase()))
+            .unwrap_or_default();
+        SelectItem::ExprWithAlias {
+            expr,
+            alias: Ident::with_quote('"', name),
+        }
     };
     for item in std::mem::take(&mut select.projection) {
         let unnamed = given_name(&item).is_none();
         match item {
             SelectItem::UnnamedExpr(expr) if unnamed => match spread(&expr)? {
-                Some(fields) => select.projection.extend(fields.into_iter().map(|(name, field)| named(field, name))),
+                Some(fields) => select
+                    .projection
+                    .extend(fields.into_iter().map(|(name, field)| named(field, name))),
                 // Over a struct, `unnest` makes several columns.
                 None if function_name(&expr).as_deref() == Some("unnest") => {
                     select.projection.push(SelectItem::UnnamedExpr(expr));
                 }
-                None => select.projection.push(named(expr.clone(), &expr.to_string())),
+                None => select
+                    .projection
+                    .push(named(expr.clone(), &expr.to_string())),
             },
             other => select.projection.push(other),
         }
@@ -35,7 +44,8 @@ pub fn name_columns(select: &mut Select) -> Result<()> {
 
 fn given_name(item: &SelectItem) -> Option<String> {
     let name = match item {
-        SelectItem::ExprWithAlias { alias: name, .. } | SelectItem::UnnamedExpr(Expr::Identifier(name)) => name,
+        SelectItem::ExprWithAlias { alias: name, .. }
+        | SelectItem::UnnamedExpr(Expr::Identifier(name)) => name,
         SelectItem::UnnamedExpr(Expr::CompoundIdentifier(parts)) => parts.last()?,
         _ => return None,
     };
@@ -47,10 +57,13 @@ fn spread(expr: &Expr) -> Result<Option<Vec<(&'static str, Expr)>>> {
     let Expr::CompoundFieldAccess { root, access_chain } = expr else {
         return Ok(None);
     };
-    if !matches!(&access_chain[..], [AccessExpr::Dot(Expr::Identifier(field))] if field.value == "*") {
+    if !matches!(&access_chain[..], [AccessExpr::Dot(Expr::Identifier(field))] if field.value == "*")
+    {
         return Ok(None);
     }
-    let shape = function_name(root).and_then(|name| find(&name)).map(|function| function.shape());
+    let shape = function_name(root)
+        .and_then(|name| find(&name))
+        .map(|function| function.shape());
     let (record, columns) = match shape {
         Some(Shape::Record(columns)) => ((**root).clone(), columns),
         Some(Shape::Rows(columns)) => (call("unnest", vec![(**root).clone()]), columns),
@@ -60,5 +73,10 @@ fn spread(expr: &Expr) -> Result<Option<Vec<(&'static str, Expr)>>> {
         root: Box::new(record.clone()),
         access_chain: vec![AccessExpr::Dot(text(name))],
     };
-    Ok(Some(columns.iter().map(|column| (column.0, field(column.0))).collect()))
+    Ok(Some(
+        columns
+            .iter()
+            .map(|column| (column.0, field(column.0)))
+            .collect(),
+    ))
 }

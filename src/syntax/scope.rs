@@ -7,8 +7,8 @@ use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::helpers::attached_token::AttachedToken;
 use datafusion::sql::sqlparser::ast::{
     self, ExcludeSelectItem, Expr, Ident, JoinConstraint, JoinOperator, ObjectName, ObjectNamePart,
-    OrderBy, OrderByKind, Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr, TableFactor,
-    TableWithJoins, WildcardAdditionalOptions, With,
+    OrderBy, OrderByKind, Select, SelectItem, SelectItemQualifiedWildcardKind, SetExpr,
+    TableFactor, TableWithJoins, WildcardAdditionalOptions, With,
 };
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -32,13 +32,19 @@ fn respell<'a>(name: &mut Ident, candidates: impl IntoIterator<Item = &'a str>) 
         return Ok(candidates.any(|candidate| candidate == name.value));
     }
     let lower = name.value.to_lowercase();
-    match candidates.filter(|candidate| candidate.to_lowercase() == lower).unique().collect_vec()[..] {
+    match candidates
+        .filter(|candidate| candidate.to_lowercase() == lower)
+        .unique()
+        .collect_vec()[..]
+    {
         [] => Ok(false),
         [spelling] => {
             (name.value, name.quote_style) = (spelling.into(), Some('"'));
             Ok(true)
         }
-        [a, b, ..] => plan_err!("the name {name} is ambiguous; write \"{a}\" or \"{b}\", with the quotes"),
+        [a, b, ..] => {
+            plan_err!("the name {name} is ambiguous; write \"{a}\" or \"{b}\", with the quotes")
+        }
     }
 }
 
@@ -50,9 +56,16 @@ fn single_part(name: &mut ObjectName) -> Option<&mut Ident> {
 }
 
 pub fn find_table(name: &mut ObjectName, named: &Named, state: &SessionState) -> Result<()> {
-    let is_named = |name: &Ident| named.iter().any(|(cte, _)| cte.alias.name.value.eq_ignore_ascii_case(&name.value));
+    let is_named = |name: &Ident| {
+        named
+            .iter()
+            .any(|(cte, _)| cte.alias.name.value.eq_ignore_ascii_case(&name.value))
+    };
     if let Some(name) = single_part(name).filter(|name| !is_named(name)) {
-        let tables = state.schema_for_ref("").map(|schema| schema.table_names()).unwrap_or_default();
+        let tables = state
+            .schema_for_ref("")
+            .map(|schema| schema.table_names())
+            .unwrap_or_default();
         respell(name, tables.iter().map(String::as_str))?;
     }
     Ok(())
@@ -62,13 +75,20 @@ impl Scope {
     pub async fn of(select: &mut Select, named: &Named, state: &SessionState) -> Result<Self> {
         let mut tables = Vec::new();
         walk::tables(&mut select.from, |table| match table {
-            TableFactor::Table { name, args: None, .. } => find_table(name, named, state),
-            TableFactor::Table { name, args: Some(arguments), .. } => {
-                super::calls::rewrite_table_function(name, &mut arguments.args)
-            }
+            TableFactor::Table {
+                name, args: None, ..
+            } => find_table(name, named, state),
+            TableFactor::Table {
+                name,
+                args: Some(arguments),
+                ..
+            } => super::calls::rewrite_table_function(name, &mut arguments.args),
             _ => Ok(()),
         })?;
-        select.from.iter().for_each(|from| without_joins(from, &mut tables));
+        select
+            .from
+            .iter()
+            .for_each(|from| without_joins(from, &mut tables));
         let columns = match tables.is_empty() {
             true => Vec::new(),
             // Whatever is wrong with them, planning the whole statement will say it.
@@ -76,7 +96,10 @@ impl Scope {
         };
         let mut positions: HashMap<_, Vec<_>> = HashMap::default();
         for (position, column) in columns.iter().enumerate() {
-            positions.entry(column.name.to_lowercase()).or_default().push(position);
+            positions
+                .entry(column.name.to_lowercase())
+                .or_default()
+                .push(position);
         }
         let aliases = select.projection.iter_mut().filter_map(|item| match item {
             SelectItem::ExprWithAlias { alias, .. } => {
@@ -85,15 +108,24 @@ impl Scope {
             }
             _ => None,
         });
-        Ok(Self { columns, positions, aliases: aliases.collect() })
+        Ok(Self {
+            columns,
+            positions,
+            aliases: aliases.collect(),
+        })
     }
 
     pub fn resolve_select(&self, select: &mut Select) -> Result<()> {
         for item in &mut select.projection {
             match item {
                 SelectItem::Wildcard(options) => self.resolve_omitted(options)?,
-                SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(table), options) => {
-                    single_part(table).map(|table| self.table(table)).transpose()?;
+                SelectItem::QualifiedWildcard(
+                    SelectItemQualifiedWildcardKind::ObjectName(table),
+                    options,
+                ) => {
+                    single_part(table)
+                        .map(|table| self.table(table))
+                        .transpose()?;
                     self.resolve_omitted(options)?;
                 }
                 _ => {}
@@ -101,11 +133,14 @@ impl Scope {
         }
         for join in select.from.iter_mut().flat_map(|from| &mut from.joins) {
             use JoinOperator::*;
-            if let Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on) | FullOuter(on) =
-                &mut join.join_operator
+            if let Join(on) | Inner(on) | Left(on) | LeftOuter(on) | Right(on) | RightOuter(on)
+            | FullOuter(on) = &mut join.join_operator
                 && let JoinConstraint::Using(names) = on
             {
-                names.iter_mut().filter_map(single_part).try_for_each(|name| self.column(name, None).map(drop))?;
+                names
+                    .iter_mut()
+                    .filter_map(single_part)
+                    .try_for_each(|name| self.column(name, None).map(drop))?;
             }
         }
         // Subqueries are visited again, for the names that they take from this scope.
@@ -113,7 +148,11 @@ impl Scope {
     }
 
     pub fn resolve_order(&self, order: &mut Option<OrderBy>) -> Result<()> {
-        if let Some(OrderBy { kind: OrderByKind::Expressions(keys), .. }) = order {
+        if let Some(OrderBy {
+            kind: OrderByKind::Expressions(keys),
+            ..
+        }) = order
+        {
             for key in keys {
                 if let Expr::Identifier(name) = &mut key.expr {
                     self.alias(name)?;
@@ -142,17 +181,31 @@ impl Scope {
     }
 
     fn resolve_omitted(&self, options: &mut WildcardAdditionalOptions) -> Result<()> {
-        let excluded = options.opt_exclude.iter_mut().flat_map(|exclude| match exclude {
-            ExcludeSelectItem::Single(name) => std::slice::from_mut(name),
-            ExcludeSelectItem::Multiple(names) => names,
-        });
+        let excluded = options
+            .opt_exclude
+            .iter_mut()
+            .flat_map(|exclude| match exclude {
+                ExcludeSelectItem::Single(name) => std::slice::from_mut(name),
+                ExcludeSelectItem::Multiple(names) => names,
+            });
         let excepted = options.opt_except.iter_mut();
-        let excepted = excepted.flat_map(|e| [&mut e.first_element].into_iter().chain(&mut e.additional_elements));
-        excluded.filter_map(single_part).chain(excepted).try_for_each(|name| self.column(name, None).map(drop))
+        let excepted = excepted.flat_map(|e| {
+            [&mut e.first_element]
+                .into_iter()
+                .chain(&mut e.additional_elements)
+        });
+        excluded
+            .filter_map(single_part)
+            .chain(excepted)
+            .try_for_each(|name| self.column(name, None).map(drop))
     }
 
     fn column(&self, name: &mut Ident, table: Option<&str>) -> Result<bool> {
-        let positions = self.positions.get(&name.value.to_lowercase()).into_iter().flatten();
+        let positions = self
+            .positions
+            .get(&name.value.to_lowercase())
+            .into_iter()
+            .flatten();
         let columns = positions.map(|&position| &self.columns[position]);
         let in_table = columns.filter(|column| table.is_none() || table == table_of(column));
         respell(name, in_table.map(Column::name))
@@ -173,16 +226,29 @@ pub fn table_of(column: &Column) -> Option<&str> {
 
 /// The tables of a join, without the conditions, whose names are not yet resolved.
 fn without_joins(from: &TableWithJoins, tables: &mut Vec<TableWithJoins>) {
-    for relation in [&from.relation].into_iter().chain(from.joins.iter().map(|join| &join.relation)) {
+    for relation in [&from.relation]
+        .into_iter()
+        .chain(from.joins.iter().map(|join| &join.relation))
+    {
         match relation {
-            TableFactor::NestedJoin { table_with_joins, alias: None } => without_joins(table_with_joins, tables),
-            _ => tables.push(TableWithJoins { relation: relation.clone(), joins: Vec::new() }),
+            TableFactor::NestedJoin {
+                table_with_joins,
+                alias: None,
+            } => without_joins(table_with_joins, tables),
+            _ => tables.push(TableWithJoins {
+                relation: relation.clone(),
+                joins: Vec::new(),
+            }),
         }
     }
 }
 
 /// Plans `SELECT * FROM tables`.
-async fn columns_of(tables: Vec<TableWithJoins>, named: &Named, state: &SessionState) -> Result<Vec<Column>> {
+async fn columns_of(
+    tables: Vec<TableWithJoins>,
+    named: &Named,
+    state: &SessionState,
+) -> Result<Vec<Column>> {
     let mut statement = parse("SELECT *", state)?;
     if let Statement::Statement(statement) = &mut statement
         && let ast::Statement::Query(query) = &mut **statement

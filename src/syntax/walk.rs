@@ -9,12 +9,18 @@ use datafusion::sql::sqlparser::ast::{
 };
 
 /// Visits every expression, the innermost first.
-pub fn expressions(node: &mut impl VisitMut, mut visit: impl FnMut(&mut Expr) -> Result<()>) -> Result<()> {
+pub fn expressions(
+    node: &mut impl VisitMut,
+    mut visit: impl FnMut(&mut Expr) -> Result<()>,
+) -> Result<()> {
     finished(visit_expressions_mut(node, |expr| flow(visit(expr))))
 }
 
 /// Visits every table in `FROM`, but not those of queries within.
-pub fn tables(node: &mut impl VisitMut, visit: impl FnMut(&mut TableFactor) -> Result<()>) -> Result<()> {
+pub fn tables(
+    node: &mut impl VisitMut,
+    visit: impl FnMut(&mut TableFactor) -> Result<()>,
+) -> Result<()> {
     struct Tables<F>(F);
     impl<F: FnMut(&mut TableFactor) -> Result<()>> VisitorMut for Tables<F> {
         type Break = DataFusionError;
@@ -44,8 +50,15 @@ pub fn take_queries(node: &mut impl VisitMut) -> Vec<Query> {
         type Break = Infallible;
 
         fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Infallible> {
-            let nothing = Values { explicit_row: false, value_keyword: false, rows: Vec::new() };
-            self.0.push(std::mem::replace(query, self::query(SetExpr::Values(nothing))));
+            let nothing = Values {
+                explicit_row: false,
+                value_keyword: false,
+                rows: Vec::new(),
+            };
+            self.0.push(std::mem::replace(
+                query,
+                self::query(SetExpr::Values(nothing)),
+            ));
             ControlFlow::Continue(())
         }
     }

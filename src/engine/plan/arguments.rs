@@ -17,13 +17,14 @@ pub fn matched<T: Clone>(
     arguments: &[T],
     fields: impl Fn(&T) -> Option<Vec<(String, T)>>,
 ) -> Result<Matched<T>> {
-    let required = function.arguments();
+    let (required, options) = (function.arguments(), function.options());
     let named = arguments.last().and_then(fields).filter(|fields| {
-        // A struct in the place of `group` is an intersection, unless it names the group itself.
+        // A struct in the place of `group` is an intersection, unless it holds only parameters.
         let at_group = required
             .get(arguments.len() - 1)
             .is_some_and(|p| p.name == GROUP.name);
-        !at_group || fields.iter().any(|(name, _)| name == GROUP.name)
+        let is_parameter = |name| required.iter().chain(&options).any(|p| p.name == name);
+        !at_group || fields.iter().all(|(name, _)| is_parameter(name))
     });
     let positional = &arguments[..arguments.len() - usize::from(named.is_some())];
     let by_position = required.iter().copied().chain(function.metric.optional);
@@ -36,7 +37,6 @@ pub fn matched<T: Clone>(
         );
     }
 
-    let options = function.options();
     for (name, value) in named.into_iter().flatten() {
         let mut parameters = required.iter().chain(&options);
         let Some(&parameter) = parameters.find(|p| p.name.eq_ignore_ascii_case(&name)) else {
