@@ -43,6 +43,10 @@ const WRAPPINGS: [&str; 10] = [
 ];
 
 impl Error {
+    pub(crate) fn root(&self) -> &DataFusionError {
+        self.0.find_root()
+    }
+
     /// Where in the statement the fault lies, when that is known.
     pub fn place(&self) -> Option<Place> {
         if let DataFusionError::SQL(error, _) = self.0.find_root() {

@@ -13,6 +13,7 @@ use sysinfo::{MemoryRefreshKind, System};
 
 use super::spill::UnnamedFiles;
 use crate::engine::operator::{InterruptWindows, UseMetricsExec};
+use crate::files::{Files, Stores};
 use crate::syntax::Arithmetic;
 use crate::{Result, Session};
 
@@ -46,6 +47,7 @@ impl SessionBuilder {
         let disk = DiskManager::builder().with_temp_file_factory(Arc::new(UnnamedFiles));
         let runtime = RuntimeEnvBuilder::new()
             .with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)))
+            .with_object_store_registry(Arc::new(Stores::default()))
             .with_disk_manager_builder(disk);
 
         let mut rules = PhysicalOptimizer::new().rules;
@@ -64,7 +66,9 @@ impl SessionBuilder {
             .write()
             .register_expr_planner(Arc::new(Arithmetic))?;
         Ok(Session {
+            files: Files::of(&context),
             context,
+            running: Default::default(),
             parameters: Default::default(),
         })
     }

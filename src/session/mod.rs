@@ -9,21 +9,26 @@ pub(crate) mod spreadsheet;
 mod tables;
 
 use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::ExecutionPlan;
 use datafusion::prelude::SessionContext;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 pub use builder::SessionBuilder;
 pub use run::Table;
 
+use crate::files::Files;
 use crate::{Result, syntax};
 
 /// A DataFusion context with the metrics, evalql's SQL, safe file reading and a memory limit.
 pub struct Session {
     context: SessionContext,
+    files: Arc<Files>,
     parameters: RwLock<HashMap<String, ScalarValue>>,
+    running: Mutex<Option<Weak<dyn ExecutionPlan>>>,
 }
 
 impl Session {
@@ -49,11 +54,14 @@ impl Session {
 
     /// Plans one statement without running it.
     async fn plan(&self, sql: &str) -> Result<LogicalPlan> {
-        let state = self.context.state();
+        let mut state = self.context.state();
         let mut statement = syntax::parse(sql, &state)?;
+        let parameters = self.parameters.read().clone();
+        self.files
+            .bind(&mut statement, &mut state, &parameters)
+            .await?;
         syntax::rewrite(&mut statement, &state).await?;
         let plan = state.statement_to_plan(statement).await?;
-        let parameters = self.parameters.read().clone();
         if parameters.is_empty() {
             return Ok(plan);
         }

@@ -1,0 +1,55 @@
+//! The kinds of file that can be read.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Format {
+    Delimited,
+    Json,
+    Parquet,
+    Arrow,
+}
+
+impl Format {
+    /// The format that a file's extension names.
+    pub fn of_name(name: &str) -> Option<Self> {
+        let name = name.to_ascii_lowercase();
+        let mut extensions = name
+            .rsplit_once('/')
+            .map_or(&*name, |(_, last)| last)
+            .split('.')
+            .skip(1)
+            .collect::<Vec<_>>();
+        extensions.pop_if(|last| matches!(*last, "gz" | "zst"));
+        match *extensions.last()? {
+            "csv" | "tsv" | "tab" | "psv" | "txt" => Some(Self::Delimited),
+            "jsonl" | "ndjson" | "json" => Some(Self::Json),
+            "parquet" | "parq" | "pq" => Some(Self::Parquet),
+            "arrow" | "arrows" | "feather" | "ipc" => Some(Self::Arrow),
+            _ => None,
+        }
+    }
+
+    /// The format of a file whose name does not tell, from its first bytes.
+    pub fn of_start(start: &[u8]) -> Self {
+        match start.trim_ascii_start() {
+            [b'P', b'A', b'R', b'1', ..] => Self::Parquet,
+            [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xFF, 0xFF, 0xFF, 0xFF, ..] => Self::Arrow,
+            [b'{', ..] => Self::Json,
+            _ => Self::Delimited,
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Delimited => "CSV",
+            Self::Json => "JSON Lines",
+            Self::Parquet => "Parquet",
+            Self::Arrow => "Arrow",
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! The cells of one column into an array.
+
+use arrow::array::{
+    ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, NullBuilder,
+    StringViewBuilder,
+};
+use arrow::compute::{CastOptions, cast_with_options};
+use arrow::datatypes::DataType;
+use arrow::error::ArrowError;
+
+use super::cell::{self, Forms, Item};
+use super::excerpt;
+use super::kind::{Decimal, Kind};
+use super::rows::Cell;
+
+const NANOSECONDS_A_DAY: i64 = 86_400_000_000_000;
+
+enum Values {
+    Nulls(NullBuilder),
+    Booleans(BooleanBuilder),
+    /// Dates and times too.
+    Integers(Int64Builder),
+    Floats(Float64Builder),
+    Texts(StringViewBuilder),
+    IntegerLists(ListBuilder<Int64Builder>),
+    FloatLists(ListBuilder<Float64Builder>),
+    TextLists(ListBuilder<StringViewBuilder>),
+}
+
+/// Reads cells as one type, and refuses any that would have changed the choice of that type.
+pub struct Builder {
+    kind: Kind,
+    values: Values,
+    forms: Forms,
+    decimal: Decimal,
+    declared: Option<DataType>,
+}
+
+impl Builder {
+    /// For a column that was seen to hold `forms`, and that the user may have given a type.
+    pub fn new(forms: Forms, decimal: Decimal, declared: Option<&DataType>) -> Self {
+        let kind = Kind::chosen(forms, decimal, declared);
+        Self {
+            kind,
+            values: Values::new(kind, 0),
+            forms,
+            decimal,
+            declared: declared.cloned(),
+        }
+    }
+
+    pub fn holds_text(&self) -> bool {
+        self.kind == Kind::Text
+    }
+
+    /// Adds a cell, or returns `None` and is of no more use.
+    #[inline(always)]
+    pub fn push(&mut self, cell: Cell) -> Option<()> {
+        // The usual spellings skip unquoting and classifying.
+        let plain = match &mut self.values {
+            Values::Texts(values) if self.kind == Kind::Text => {
+                cell.plain_text().map(|text| values.append_value(text))
+            }
+            _ => cell.plain().and_then(|text| self.push_plain(text)),
+        };
+        plain.or_else(|| self.push_text(cell.text().as_deref()))
+    }
+
+    /// Adds a number or a Boolean if it is spelled in the usual way.
+    #[inline(always)]
+    pub fn push_plain(&mut self, text: &[u8]) -> Option<()> {
+        match (&mut self.values, self.kind) {
+            (Values::Integers(values), Kind::Integer) => values.append_value(plain_integer(text)?),
+            (Values::Floats(values), Kind::Float(b'.')) => values.append_value(plain_float(text)?),
+            (Values::Booleans(values), _) => values.append_value(cell::boolean(text)?),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// Adds a cell that has lost its quotes and padding.
+    pub fn push_text(&mut self, text: Option<&str>) -> Option<()> {
+        let Some(text) = text else {
+            self.values.append_null();
+            return Some(());
+        };
+        let bytes = text.as_bytes();
+        if let Values::Texts(values) = &mut self.values {
+            values.append_value(text);
+            return (self.kind == Kind::Text || cell::is_missing(bytes)).then_some(());
+        }
+        let bytes = bytes.trim_ascii();
+        if let (Values::FloatLists(lists), [b'[', ..]) = (&mut self.values, bytes) {
+            return push_list(lists, bytes, |items, item| {
+                let value = bare(item, |text| plain_float(text).or_else(|| float_item(text)))?;
+                items.append_option(value);
+                Some(())
+            });
+        }
+        let form = Forms::of(bytes);
+        let fits = self.declared.is_some()
+            || (self.forms | form) == self.forms
+            || Kind::of(self.forms | form, self.decimal) == self.kind;
+        if fits && form.only(Forms::EMPTY) {
+            self.values.append_null();
+            return Some(());
+        }
+        fits.then(|| self.convert(bytes, form))?
+    }
+
+    fn convert(&mut self, text: &[u8], form: Forms) -> Option<()> {
+        match (&mut self.values, self.kind) {
+            (Values::Booleans(values), _) => values.append_value(match text {
+                b"0" | b"1" => text == b"1",
+                _ => cell::boolean(text)?,
+            }),
+            (Values::Integers(values), Kind::Integer) => {
+                values.append_value(cell::integer(text).or_else(|| {
+                    let whole = std::str::from_utf8(text).ok()?.strip_suffix(".0")?;
+                    whole.parse().ok()
+                })?)
+            }
+            (Values::Integers(values), kind) => {
+                values.append_value(match (cell::time(text)?, kind) {
+                    ((Forms::DATE, days), Kind::Date) => days,
+                    ((Forms::DATE, days), _) => days.checked_mul(NANOSECONDS_A_DAY)?,
+                    (_, Kind::Date) => return None,
+                    ((_, nanoseconds), _) => nanoseconds,
+                })
+            }
+            (Values::Floats(values), Kind::Float(mark)) => {
+                values.append_value(cell::float(text, mark)?)
+            }
+            (Values::Floats(values), Kind::BooleanOrNan) => {
+                values.append_value(cell::boolean(text).map_or(f64::NAN, f64::from));
+            }
+            (Values::Floats(values), _) => {
+                // Under either mark, so that the error shows a cell that is unclear itself.
+                let is_clear = !form.has(Forms::COMMA_OR_THOUSANDS | Forms::POINT_OR_THOUSANDS);
+                let value = cell::float(text, b'.').or_else(|| cell::float(text, b','));
+                values.append_value(value.filter(|_| is_clear)?);
+            }
+            (Values::IntegerLists(lists), _) => push_list(lists, text, |items, item| {
+                items.append_option(bare(item, cell::integer)?);
+                Some(())
+            })?,
+            (Values::TextLists(lists), _) => push_list(lists, text, |items, item| {
+                match item {
+                    Item::Quoted(text) => items.append_value(std::str::from_utf8(&text).ok()?),
+                    Item::Bare(word) => cell::is_missing(word).then(|| items.append_null())?,
+                }
+                Some(())
+            })?,
+            (Values::Nulls(_) | Values::Texts(_) | Values::FloatLists(_), _) => return None,
+        }
+        Some(())
+    }
+
+    /// Why `cell` was refused.
+    pub fn complaint(&self, column: &str, cell: &[u8]) -> String {
+        let cell = excerpt(cell);
+        if self.kind == Kind::Unclear {
+            return format!(
+                "{cell} in column {column} could have a decimal mark or a thousands mark; \
+                 say which with read_csv(…, decimal => ',') or decimal => '.'"
+            );
+        }
+        let data_type = self.declared.clone().unwrap_or(self.kind.data_type());
+        format!("{cell} in column {column} does not fit the type {data_type}")
+    }
+
+    /// Takes the cells so far.
+    pub fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        let array = self.values.builder().finish();
+        self.values = Values::new(self.kind, array.len() + array.len() / 8);
+        let options = CastOptions {
+            safe: false,
+            ..Default::default()
+        };
+        let array = cast_with_options(&array, &self.kind.data_type(), &options)?;
+        match &self.declared {
+            Some(data_type) => cast_with_options(&array, data_type, &options),
+            None => Ok(array),
+        }
+    }
+}
+
+impl Values {
+    fn new(kind: Kind, rows: usize) -> Self {
+        match kind {
+            Kind::Empty => Self::Nulls(NullBuilder::new()),
+            Kind::Boolean => Self::Booleans(BooleanBuilder::with_capacity(rows)),
+            Kind::Integer | Kind::Date | Kind::Time | Kind::ZonedTime => {
+                Self::Integers(Int64Builder::with_capacity(rows))
+            }
+            Kind::BooleanOrNan | Kind::Float(_) | Kind::Unclear => {
+                Self::Floats(Float64Builder::with_capacity(rows))
+            }
+            Kind::Words | Kind::Text => Self::Texts(StringViewBuilder::with_capacity(rows)),
+            Kind::IntegerList => Self::IntegerLists(ListBuilder::default()),
+            Kind::FloatList => Self::FloatLists(ListBuilder::default()),
+            Kind::TextList => Self::TextLists(ListBuilder::default()),
+        }
+    }
+
+    fn builder(&mut self) -> &mut dyn ArrayBuilder {
+        match self {
+            Self::Nulls(values) => values,
+            Self::Booleans(values) => values,
+            Self::Integers(values) => values,
+            Self::Floats(values) => values,
+            Self::Texts(values) => values,
+            Self::IntegerLists(values) => values,
+            Self::FloatLists(values) => values,
+            Self::TextLists(values) => values,
+        }
+    }
+
+    fn append_null(&mut self) {
+        match self {
+            Self::Nulls(values) => values.append_null(),
+            Self::Booleans(values) => values.append_null(),
+            Self::Integers(values) => values.append_null(),
+            Self::Floats(values) => values.append_null(),
+            Self::Texts(values) => values.append_null(),
+            Self::IntegerLists(values) => values.append_null(),
+            Self::FloatLists(values) => values.append_null(),
+            Self::TextLists(values) => values.append_null(),
+        }
+    }
+}
+
+/// Up to 18 digits with no sign and no leading zero.
+#[inline(always)]
+fn plain_integer(text: &[u8]) -> Option<i64> {
+    if let [digit @ b'0'..=b'9'] = text {
+        return Some((digit - b'0').into());
+    }
+    let add = |value: i64, byte: &u8| {
+        byte.is_ascii_digit()
+            .then(|| value * 10 + i64::from(byte - b'0'))
+    };
+    (matches!(text, [b'1'..=b'9', ..]) && text.len() <= 18).then(|| text.iter().try_fold(0, add))?
+}
+
+/// A float that cannot be a code or a long id.
+#[inline]
+fn plain_float(text: &[u8]) -> Option<f64> {
+    let value: f64 = fast_float2::parse(text).ok()?;
+    (value.abs() < 1e18 && !cell::has_leading_zero(text)).then_some(value)
+}
+
+fn float_item(text: &[u8]) -> Option<f64> {
+    cell::float(text, b'.').filter(|_| Forms::of(text) != Forms::CODE)
+}
+
+/// The number or missing value that a list item spells.
+fn bare<T>(item: Item, parse: impl Fn(&[u8]) -> Option<T>) -> Option<Option<T>> {
+    match item {
+        Item::Bare(text) => parse(text)
+            .map(Some)
+            .or_else(|| cell::is_missing(text).then_some(None)),
+        Item::Quoted(_) => None,
+    }
+}
+
+fn push_list<B: ArrayBuilder>(
+    lists: &mut ListBuilder<B>,
+    text: &[u8],
+    push: impl Fn(&mut B, Item) -> Option<()>,
+) -> Option<()> {
+    cell::items(text, |item| push(lists.values(), item))?;
+    lists.append(true);
+    Some(())
+}

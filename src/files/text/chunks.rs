@@ -1,0 +1,132 @@
+//! A stream of text as runs of whole rows.
+
+use std::io::{self, Read};
+
+use super::quotes::{Quotes, whole_lines};
+use super::{Fault, MAX_ROW, Separator};
+
+/// Small enough to stay in the processor's cache between reading and parsing.
+pub const CHUNK: usize = 256 << 10;
+
+/// Whole rows, in UTF-8 but for the quotes that [`Quotes::tidy`] hides.
+#[derive(Clone, Copy)]
+pub struct Chunk<'a> {
+    text: &'a [u8],
+    pub is_first: bool,
+    pub is_last: bool,
+}
+
+impl<'a> Chunk<'a> {
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    /// The rows before the one that starts at `end`.
+    pub fn until(self, end: usize) -> Self {
+        let text = &self.text[..end];
+        Self { text, ..self }
+    }
+}
+
+/// Reads whole rows, with memory bounded by the longest one.
+pub struct Chunks<R> {
+    input: R,
+    /// `None` when rows are plain lines.
+    separator: Option<Separator>,
+    /// The last chunk holds the rows that touch this many final bytes.
+    tail: usize,
+    buffer: Vec<u8>,
+    /// The length of the chunk that was handed out last.
+    taken: usize,
+    offset: u64,
+    ended: bool,
+}
+
+impl<R: Read> Chunks<R> {
+    /// Reads `input` from the start of a row. `start` is text already taken from it.
+    pub fn new(start: Vec<u8>, input: R, separator: Option<Separator>, tail: usize) -> Self {
+        Self {
+            input,
+            separator,
+            tail,
+            buffer: start,
+            taken: 0,
+            offset: 0,
+            ended: false,
+        }
+    }
+
+    /// How many bytes come before the current chunk, or the current fault's text.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn advance(&mut self) -> io::Result<Option<Result<Chunk<'_>, Fault>>> {
+        if self.ended {
+            return Ok(None);
+        }
+        self.buffer.drain(..self.taken);
+        self.offset += self.taken as u64;
+        let mut wanted = (CHUNK + self.tail).max(self.buffer.len());
+        loop {
+            let missing = (wanted - self.buffer.len()) as u64;
+            let read = (&mut self.input)
+                .take(missing)
+                .read_to_end(&mut self.buffer)?;
+            self.ended = (read as u64) < missing;
+            let text = &self.buffer[..if self.ended {
+                self.buffer.len()
+            } else {
+                wanted - self.tail
+            }];
+            let (end, quotes) = match self.separator {
+                Some(separator) => match Quotes::find(text, separator, self.ended) {
+                    Ok(quotes) => (quotes.end, Some(quotes)),
+                    Err(fault) => return Ok(Some(Err(fault))),
+                },
+                None if self.ended => (text.len(), None),
+                None => (whole_lines(text).len(), None),
+            };
+            if end > 0 || self.ended {
+                return Ok(Some(self.take(end, quotes)));
+            }
+            if text.len() >= MAX_ROW {
+                return Ok(Some(Err(too_long())));
+            }
+            wanted = (text.len() * 2).min(MAX_ROW) + self.tail;
+        }
+    }
+
+    fn take(&mut self, end: usize, quotes: Option<Quotes>) -> Result<Chunk<'_>, Fault> {
+        check_utf8(&self.buffer[..end])?;
+        self.taken = end;
+        let length = match quotes.zip(self.separator) {
+            Some((quotes, separator)) => quotes.tidy(&mut self.buffer, separator),
+            None => end,
+        };
+        Ok(Chunk {
+            text: &self.buffer[..length],
+            is_first: self.offset == 0,
+            is_last: self.ended,
+        })
+    }
+}
+
+pub fn too_long() -> Fault {
+    let limit = MAX_ROW >> 20;
+    Fault::new(
+        0,
+        format!("the row is longer than the limit of {limit} MiB, or a quote is not closed"),
+    )
+}
+
+pub fn check_utf8(text: &[u8]) -> Result<(), Fault> {
+    let invalid = simdutf8::compat::from_utf8(text).err();
+    invalid.map_or(Ok(()), |error| Err(not_utf8(text, error.valid_up_to())))
+}
+
+pub fn not_utf8(text: &[u8], position: usize) -> Fault {
+    let cause = "this is not UTF-8 text; if it is text, name its encoding, \
+                 as in read_csv(…, encoding => 'windows-1252')";
+    Fault::at(text, position, cause)
+}
