@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::engine::Engine;
 use super::failure::Outcome;
 use super::output::{DIGITS, cells};
-use super::quoting::quoted_name;
+use crate::syntax::quoting::quoted_name;
 use crate::session::spreadsheet::is_text;
 
 /// A type as SQL knows it, whichever of Arrow's layouts holds it.

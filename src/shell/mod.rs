@@ -11,7 +11,6 @@ mod interrupt;
 mod output;
 mod plot;
 mod progress;
-mod quoting;
 mod repl;
 mod report;
 mod script;

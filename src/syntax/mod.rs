@@ -4,6 +4,7 @@ mod arithmetic;
 mod calls;
 mod parse;
 mod projection;
+pub mod quoting;
 mod scope;
 mod walk;
 

@@ -9,7 +9,7 @@ use rustyline::completion::{Completer, Pair};
 use super::Helper;
 use crate::metrics::{self, Function};
 use crate::shell::commands::{self, COMMANDS, Takes};
-use crate::shell::quoting::quoted_name;
+use crate::syntax::quoting::quoted_name;
 use crate::shell::script::{self, Kind, is_word_char};
 use crate::shell::terminal::printable;
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Request;
 use super::columns::{self, is_list};
 use crate::shell::failure::{Failure, Outcome};
-use crate::shell::quoting::{spelled_name, text_literal};
+use crate::syntax::quoting::{spelled_name, text_literal};
 
 /// The columns of a model, as SQL.
 pub struct Model {

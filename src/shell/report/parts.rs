@@ -11,7 +11,7 @@ use crate::shell::engine::Engine;
 use crate::shell::failure::{Failure, Outcome};
 use crate::shell::output::cells;
 use crate::shell::plot::{Axes, Figure};
-use crate::shell::quoting::{quoted_name, spelled_name};
+use crate::syntax::quoting::{quoted_name, spelled_name};
 use crate::shell::terminal::{counted, thousands};
 
 /// The longest table in a report.

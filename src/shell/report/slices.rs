@@ -10,7 +10,7 @@ use super::parts::{MAX_ROWS, Writer, first, select};
 use super::{Block, Part, columns};
 use crate::shell::failure::Outcome;
 use crate::shell::plot::{Axes, Figure};
-use crate::shell::quoting::{quoted_name, spelled_name, text_literal};
+use crate::syntax::quoting::{quoted_name, spelled_name, text_literal};
 
 /// A group with fewer rows is too noisy to set a gap or to be called weak.
 const MIN_ROWS: usize = 30;
