@@ -18,3 +18,4 @@ pub use options::{Constant, Options};
 pub use output::{Column, ColumnKind, Output, Shape};
 pub use parameters::{Kind, Parameter, Role};
 pub use score_list::{Rank, ScoreList};
+pub use twins::normal_quantile;

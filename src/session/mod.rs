@@ -4,6 +4,7 @@ mod builder;
 mod copy;
 pub(crate) mod draft;
 mod run;
+mod slices;
 mod spill;
 pub(crate) mod spreadsheet;
 mod tables;
@@ -60,6 +61,7 @@ impl Session {
         self.files
             .bind(&mut statement, &mut state, &parameters)
             .await?;
+        self.find_slices(&mut statement, &mut state).await?;
         syntax::rewrite(&mut statement, &state).await?;
         let plan = state.statement_to_plan(statement).await?;
         if parameters.is_empty() {

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use super::engine::Engine;
 use super::failure::Outcome;
 use super::output::{DIGITS, cells};
-use crate::syntax::quoting::quoted_name;
 use crate::session::spreadsheet::is_text;
+use crate::syntax::quoting::quoted_name;
 
 /// A type as SQL knows it, whichever of Arrow's layouts holds it.
 pub fn type_name(kind: &DataType) -> String {

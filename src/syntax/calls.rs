@@ -7,7 +7,7 @@ use datafusion::error::Result;
 use datafusion::execution::SessionState;
 use datafusion::sql::sqlparser::ast::{
     AccessExpr, Array, DictionaryField, Expr, Function, FunctionArg, FunctionArgExpr,
-    FunctionArgumentList, FunctionArguments, Ident, ObjectName, Value, VisitMut,
+    FunctionArgumentList, FunctionArguments, Ident, Value, VisitMut,
 };
 use itertools::Itertools;
 
@@ -54,13 +54,6 @@ fn rewrite_expr(expr: &mut Expr, scope: &Scope, state: &SessionState) -> Result<
                 None => Ok(()),
             }
         }
-        _ => Ok(()),
-    }
-}
-
-pub fn rewrite_table_function(name: &ObjectName, arguments: &mut Vec<FunctionArg>) -> Result<()> {
-    match name.to_string().as_str() {
-        name @ "worst_slices" => gather_options(name, arguments),
         _ => Ok(()),
     }
 }

@@ -78,11 +78,7 @@ impl Scope {
             TableFactor::Table {
                 name, args: None, ..
             } => find_table(name, named, state),
-            TableFactor::Table {
-                name,
-                args: Some(arguments),
-                ..
-            } => super::calls::rewrite_table_function(name, &mut arguments.args),
+
             _ => Ok(()),
         })?;
         select

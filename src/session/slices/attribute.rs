@@ -1,6 +1,6 @@
 //! A column to slice by: its values or ranges, and each as a condition.
 
-use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::array::{ArrayRef, AsArray};
 use arrow::datatypes::{DataType, Float64Type, Schema, UInt64Type};
 use itertools::Itertools;
 
@@ -29,19 +29,41 @@ pub struct Attribute {
 impl Attribute {
     pub fn find(wanted: &str, schema: &Schema) -> Result<Self> {
         let names = schema.fields().iter().map(|field| field.name().as_str());
-        let alike = names.clone().positions(|name| name.to_lowercase() == wanted.to_lowercase()).collect_vec();
+        let alike = names
+            .clone()
+            .positions(|name| name.to_lowercase() == wanted.to_lowercase())
+            .collect_vec();
         let position = match (schema.index_of(wanted), &alike[..]) {
             (Ok(position), _) | (_, &[position]) => position,
-            _ => return Err(refusal(format!("no column is named {wanted}{}", hint(wanted, "columns", names)))),
+            _ => {
+                return Err(refusal(format!(
+                    "no column is named {wanted}{}",
+                    hint(wanted, "columns", names)
+                )));
+            }
         };
         let field = schema.field(position);
         let kind = match field.data_type() {
             DataType::Dictionary(_, values) => (**values).clone(),
-            kind if kind.is_nested() => return Err(refusal(format!("cannot slice by {wanted}, which is {kind}"))),
+            kind if kind.is_nested() => {
+                return Err(refusal(format!(
+                    "cannot slice by {wanted}, which is {kind}"
+                )));
+            }
             kind => kind.clone(),
         };
-        let name = if alike.len() > 1 { quoted_name(field.name()) } else { spelled_name(field.name()) };
-        Ok(Self { name, values: 1.0, kind, cuts: Vec::new(), position })
+        let name = if alike.len() > 1 {
+            quoted_name(field.name())
+        } else {
+            spelled_name(field.name())
+        };
+        Ok(Self {
+            name,
+            values: 1.0,
+            kind,
+            cuts: Vec::new(),
+            position,
+        })
     }
 
     /// An aggregate that tells what [`learn`](Self::learn) needs. A ROC with no positives is a
@@ -61,24 +83,45 @@ impl Attribute {
             return;
         };
         let curve = curve.value(0);
-        let column = |index| curve.as_struct().column(index).as_primitive::<Float64Type>().values();
+        let column = |index| {
+            curve
+                .as_struct()
+                .column(index)
+                .as_primitive::<Float64Type>()
+                .values()
+        };
         // Each value, with the share of the rows below it.
-        let points = column(0).iter().zip(column(1)).skip(1).map(|(&value, above)| (value, 1.0 - above));
+        let points = column(0)
+            .iter()
+            .zip(column(1))
+            .skip(1)
+            .map(|(&value, above)| (value, 1.0 - above));
         let points = points.rev().collect_vec();
         if points.len() > FEW_VALUES || points.iter().any(|(value, _)| value.fract() != 0.0) {
             self.cuts = cuts(&points);
         }
-        self.values = if self.cuts.is_empty() { points.len().max(1) } else { self.cuts.len() + 1 } as f64;
+        self.values = if self.cuts.is_empty() {
+            points.len().max(1)
+        } else {
+            self.cuts.len() + 1
+        } as f64;
     }
 
     /// What to group by.
     pub fn key(&self) -> String {
-        if self.cuts.is_empty() { self.name.clone() } else { format!("__range_{}", self.position) }
+        if self.cuts.is_empty() {
+            self.name.clone()
+        } else {
+            format!("__range_{}", self.position)
+        }
     }
 
     /// The definition of the key, if it is the index of a range.
     pub fn range_column(&self) -> Option<String> {
-        let passed = self.cuts.iter().map(|&cut| format!("CAST({} >= {} AS TINYINT)", self.name, number(cut)));
+        let passed = self
+            .cuts
+            .iter()
+            .map(|&cut| format!("CAST({} >= {} AS TINYINT)", self.name, number(cut)));
         (!self.cuts.is_empty()).then(|| format!("{} AS {}", passed.format(" + "), self.key()))
     }
 
@@ -88,12 +131,19 @@ impl Attribute {
         match (key, key.and_then(|key| key.parse::<usize>().ok())) {
             (None, _) => format!("{name} IS NULL"),
             (_, Some(range)) if !self.cuts.is_empty() => {
-                let from = range.checked_sub(1).map(|cut| format!("{name} >= {}", number(self.cuts[cut])));
-                let to = self.cuts.get(range).map(|&cut| format!("{name} < {}", number(cut)));
+                let from = range
+                    .checked_sub(1)
+                    .map(|cut| format!("{name} >= {}", number(self.cuts[cut])));
+                let to = self
+                    .cuts
+                    .get(range)
+                    .map(|&cut| format!("{name} < {}", number(cut)));
                 from.into_iter().chain(to).join(" AND ")
             }
             (Some(value), _) if self.kind == DataType::Boolean => format!("{name} = {value}"),
-            (Some(value), _) if self.kind.is_numeric() && !value.parse::<f64>().is_ok_and(f64::is_finite) => {
+            (Some(value), _)
+                if self.kind.is_numeric() && !value.parse::<f64>().is_ok_and(f64::is_finite) =>
+            {
                 format!("{name} = CAST({} AS DOUBLE)", text_literal(value))
             }
             (Some(value), _) if self.kind.is_numeric() => format!("{name} = {value}"),
@@ -103,7 +153,11 @@ impl Attribute {
 }
 
 fn number(value: f64) -> String {
-    if value == 0.0 || (1e-4..1e15).contains(&value.abs()) { format!("{value}") } else { format!("{value:e}") }
+    if value == 0.0 || (1e-4..1e15).contains(&value.abs()) {
+        format!("{value}")
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// Round numbers near the quartiles of rising `(value, share below)` points. With no points but
@@ -117,10 +171,19 @@ fn cuts(points: &[(f64, f64)]) -> Vec<f64> {
         let (first, last) = (nearest(share - LEEWAY)?, nearest(share + LEEWAY)?);
         Some(roundest(points[first - 1].0, points[last].0))
     };
-    let cuts = QUARTILES.into_iter().filter_map(cut).sorted_by(f64::total_cmp);
+    let cuts = QUARTILES
+        .into_iter()
+        .filter_map(cut)
+        .sorted_by(f64::total_cmp);
     // Two cuts with no value between them would make an empty range.
-    let cuts = cuts.unique_by(|&cut| points.partition_point(|(value, _)| *value < cut)).collect_vec();
-    if cuts.is_empty() { points.iter().map(|(value, _)| value.floor()).collect() } else { cuts }
+    let cuts = cuts
+        .unique_by(|&cut| points.partition_point(|(value, _)| *value < cut))
+        .collect_vec();
+    if cuts.is_empty() {
+        points.iter().map(|(value, _)| value.floor()).collect()
+    } else {
+        cuts
+    }
 }
 
 /// The number with the fewest digits that is above `low` and at most `high`.
@@ -129,8 +192,11 @@ fn roundest(low: f64, high: f64) -> f64 {
         return 0.0;
     }
     let rounded = |digits: usize| {
-        let near = [low / 2.0 + high / 2.0, high].map(|value| format!("{value:.digits$e}").parse().ok());
-        near.into_iter().flatten().find(|value: &f64| low < *value && *value <= high)
+        let near =
+            [low / 2.0 + high / 2.0, high].map(|value| format!("{value:.digits$e}").parse().ok());
+        near.into_iter()
+            .flatten()
+            .find(|value: &f64| low < *value && *value <= high)
     };
     (0..17).find_map(rounded).unwrap_or(high)
 }

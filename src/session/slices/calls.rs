@@ -69,23 +69,34 @@ impl VisitorMut for Calls {
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Error> {
         let named = query.with.iter().flat_map(|with| &with.cte_tables);
-        self.named_queries.extend(named.map(|cte| cte.alias.name.value.to_lowercase()));
+        self.named_queries
+            .extend(named.map(|cte| cte.alias.name.value.to_lowercase()));
         ControlFlow::Continue(())
     }
 
     fn pre_visit_table_factor(&mut self, table: &mut TableFactor) -> ControlFlow<Error> {
-        if let TableFactor::Table { name, args: Some(call), .. } = table
+        if let TableFactor::Table {
+            name,
+            args: Some(call),
+            ..
+        } = table
             && name.to_string().eq_ignore_ascii_case(NAME)
         {
             let request = match Request::new(&std::mem::take(&mut call.args)) {
-                Ok(_) if self.in_view => Err(refusal("a view of it would go stale; use CREATE TABLE … AS")),
+                Ok(_) if self.in_view => Err(refusal(
+                    "a view of it would go stale; use CREATE TABLE … AS",
+                )),
                 Ok(request) if self.named_queries.contains(&request.table.to_lowercase()) => {
-                    Err(refusal(format!("cannot read {} from WITH; make it a view", request.table)))
+                    Err(refusal(format!(
+                        "cannot read {} from WITH; make it a view",
+                        request.table
+                    )))
                 }
                 other => other,
             };
             *name = ObjectName::from(vec![answer_name(self.requests.len()).as_str().into()]);
-            self.requests.push(request.map_or_else(ControlFlow::Break, ControlFlow::Continue)?);
+            self.requests
+                .push(request.map_or_else(ControlFlow::Break, ControlFlow::Continue)?);
         }
         ControlFlow::Continue(())
     }
@@ -95,7 +106,10 @@ impl VisitorMut for Calls {
 struct Answer(Arc<MemTable>);
 
 impl TableFunctionImpl for Answer {
-    fn call_with_args(&self, _: TableFunctionArgs) -> datafusion::error::Result<Arc<dyn TableProvider>> {
+    fn call_with_args(
+        &self,
+        _: TableFunctionArgs,
+    ) -> datafusion::error::Result<Arc<dyn TableProvider>> {
         Ok(Arc::clone(&self.0) as _)
     }
 }

@@ -33,8 +33,14 @@ fn refusal(message: impl std::fmt::Display) -> Error {
 impl Session {
     async fn worst_slices(&self, request: &Request, state: &SessionState) -> Result<RecordBatch> {
         let table = request.table_sql(state);
-        let schema = self.stream(&format!("SELECT * FROM {table} LIMIT 0")).await?.schema();
-        let attributes = request.columns.iter().map(|name| Attribute::find(name, &schema));
+        let schema = self
+            .stream(&format!("SELECT * FROM {table} LIMIT 0"))
+            .await?
+            .schema();
+        let attributes = request
+            .columns
+            .iter()
+            .map(|name| Attribute::find(name, &schema));
         let mut attributes: Vec<_> = attributes.try_collect()?;
         let depths = 0..=request.depth.min(attributes.len());
         let sets = depths.flat_map(|depth| (0..attributes.len()).combinations(depth));
@@ -45,12 +51,26 @@ impl Session {
             )));
         }
 
-        let surveys = attributes.iter().enumerate().map(|(index, a)| format!("{} AS s{index}", a.survey()));
-        let survey = self.whole(format!("SELECT {} FROM {table}", surveys.format(", "))).await?;
-        attributes.iter_mut().zip(survey.columns()).for_each(|(a, result)| a.learn(result));
-        let values = |set: &Vec<usize>| set.iter().map(|&index| attributes[index].values).product::<f64>();
+        let surveys = attributes
+            .iter()
+            .enumerate()
+            .map(|(index, a)| format!("{} AS s{index}", a.survey()));
+        let survey = self
+            .whole(format!("SELECT {} FROM {table}", surveys.format(", ")))
+            .await?;
+        attributes
+            .iter_mut()
+            .zip(survey.columns())
+            .for_each(|(a, result)| a.learn(result));
+        let values = |set: &Vec<usize>| {
+            set.iter()
+                .map(|&index| attributes[index].values)
+                .product::<f64>()
+        };
         if sets.iter().map(values).sum::<f64>() > MOST_SLICES {
-            let widest = attributes.iter().max_by(|a, b| a.values.total_cmp(&b.values));
+            let widest = attributes
+                .iter()
+                .max_by(|a, b| a.values.total_cmp(&b.values));
             let widest = widest.map(|a| format!("{}, with about {} values", a.name, a.values));
             return Err(refusal(format!(
                 "there could be more than {MOST_SLICES} slices; lower depth, or leave out {}",
@@ -58,8 +78,13 @@ impl Session {
             )));
         }
 
-        let scored = self.whole(scoring_query(request, &table, &attributes, &sets)).await?;
-        Ok(ranking::rank(read_slices(&scored, &attributes), request.metric.better)?)
+        let scored = self
+            .whole(scoring_query(request, &table, &attributes, &sets))
+            .await?;
+        Ok(ranking::rank(
+            read_slices(&scored, &attributes),
+            request.metric.better,
+        )?)
     }
 
     async fn whole(&self, sql: String) -> Result<RecordBatch> {
@@ -70,12 +95,27 @@ impl Session {
 
 /// Its columns: rows, value, low and high, then for each attribute whether it is left out of the
 /// slice, and its value as text.
-fn scoring_query(request: &Request, table: &str, attributes: &[Attribute], sets: &[Vec<usize>]) -> String {
-    let ranges = attributes.iter().filter_map(Attribute::range_column).map(|column| format!(", {column}"));
+fn scoring_query(
+    request: &Request,
+    table: &str,
+    attributes: &[Attribute],
+    sets: &[Vec<usize>],
+) -> String {
+    let ranges = attributes
+        .iter()
+        .filter_map(Attribute::range_column)
+        .map(|column| format!(", {column}"));
     let keys = attributes.iter().map(Attribute::key).collect_vec();
-    let shown = keys.iter().map(|key| format!("grouping({key}) = 1, CAST({key} AS VARCHAR)"));
-    let sets = sets.iter().map(|set| format!("({})", set.iter().map(|&index| &keys[index]).format(", ")));
-    let overall = keys.iter().map(|key| format!("grouping({key}) = 1")).join(" AND ");
+    let shown = keys
+        .iter()
+        .map(|key| format!("grouping({key}) = 1, CAST({key} AS VARCHAR)"));
+    let sets = sets
+        .iter()
+        .map(|set| format!("({})", set.iter().map(|&index| &keys[index]).format(", ")));
+    let overall = keys
+        .iter()
+        .map(|key| format!("grouping({key}) = 1"))
+        .join(" AND ");
     format!(
         "SELECT count(*), {interval}\n.*, {shown} FROM (SELECT *{ranges} FROM {table}) \
          GROUP BY GROUPING SETS ({sets}) HAVING count(*) >= {min_rows} OR ({overall})",
@@ -94,9 +134,16 @@ fn read_slices(scored: &RecordBatch, attributes: &[Attribute]) -> Vec<Slice> {
             let column = numbers[column].as_primitive::<Float64Type>();
             column.is_valid(row).then(|| column.value(row))
         };
-        let parts = attributes.iter().zip(keys.chunks(2)).filter(|(_, key)| !key[0].as_boolean().value(row));
+        let parts = attributes
+            .iter()
+            .zip(keys.chunks(2))
+            .filter(|(_, key)| !key[0].as_boolean().value(row));
         let condition = |(attribute, key): (&Attribute, &[ArrayRef])| {
-            attribute.condition(key[1].is_valid(row).then(|| key[1].as_string_view().value(row)))
+            attribute.condition(
+                key[1]
+                    .is_valid(row)
+                    .then(|| key[1].as_string_view().value(row)),
+            )
         };
         Some(Slice {
             conditions: parts.map(condition).collect(),
@@ -108,4 +155,3 @@ fn read_slices(scored: &RecordBatch, attributes: &[Attribute]) -> Vec<Slice> {
     };
     (0..scored.num_rows()).filter_map(slice).collect()
 }
-

@@ -39,8 +39,16 @@ impl Standing {
             Direction::Lower => (-slice.value, slice.low.map(|low| -low)),
             _ => (slice.value, slice.high),
         };
-        let reach = slice.high.zip(slice.low).map_or(0.0, |(high, low)| (high - low) / 2.0);
-        Self { rows: slice.rows as f64, value, bound, reach }
+        let reach = slice
+            .high
+            .zip(slice.low)
+            .map_or(0.0, |(high, low)| (high - low) / 2.0);
+        Self {
+            rows: slice.rows as f64,
+            value,
+            bound,
+            reach,
+        }
     }
 
     /// The reach of a random part of `whole` that is as large as this.
@@ -51,7 +59,8 @@ impl Standing {
     /// The best that it could plausibly be. A model that always fails on a slice leaves it no
     /// interval of its own.
     fn best_case(self, whole: Self) -> f64 {
-        self.bound.unwrap_or(self.value + self.reach_by_chance(whole))
+        self.bound
+            .unwrap_or(self.value + self.reach_by_chance(whole))
     }
 
     /// Whether it is worse than `whole` when it is one of `tried` parts (Bonferroni). Either
@@ -65,8 +74,10 @@ impl Standing {
 }
 
 pub fn rank(slices: Vec<Slice>, better: Direction) -> Result<RecordBatch> {
-    let standings: HashMap<&[String], Standing> =
-        slices.iter().map(|slice| (&slice.conditions[..], Standing::of(slice, better))).collect();
+    let standings: HashMap<&[String], Standing> = slices
+        .iter()
+        .map(|slice| (&slice.conditions[..], Standing::of(slice, better)))
+        .collect();
     let overall = slices.iter().find(|slice| slice.conditions.is_empty());
     let ranked = overall.map(|overall| {
         let whole = Standing::of(overall, better);
@@ -75,19 +86,31 @@ pub fn rank(slices: Vec<Slice>, better: Direction) -> Result<RecordBatch> {
         let restates = |slice: &Slice, own: Standing| {
             parents(slice).any(|conditions| match standings.get(&conditions[..]) {
                 Some(parent) if parent.rows == own.rows => true,
-                Some(&parent) if is_worse(parent) => !own.is_worse_than(parent, siblings[&conditions]),
-                Some(parent) => !conditions.is_empty() && parent.best_case(whole) <= own.best_case(whole),
+                Some(&parent) if is_worse(parent) => {
+                    !own.is_worse_than(parent, siblings[&conditions])
+                }
+                Some(parent) => {
+                    !conditions.is_empty() && parent.best_case(whole) <= own.best_case(whole)
+                }
                 None => false,
             })
         };
-        let all = slices.iter().map(|slice| (slice, Standing::of(slice, better)));
+        let all = slices
+            .iter()
+            .map(|slice| (slice, Standing::of(slice, better)));
         all.filter(|&(slice, own)| !slice.conditions.is_empty() && !restates(slice, own))
             .map(|(slice, own)| (own.best_case(whole), slice, is_worse(own)))
-            .sorted_by(|a, b| a.0.total_cmp(&b.0).then_with(|| a.1.conditions.cmp(&b.1.conditions)))
+            .sorted_by(|a, b| {
+                a.0.total_cmp(&b.0)
+                    .then_with(|| a.1.conditions.cmp(&b.1.conditions))
+            })
             .map(|(_, slice, worse)| (slice, worse))
             .collect_vec()
     });
-    table(&ranked.unwrap_or_default(), overall.map(|overall| overall.value))
+    table(
+        &ranked.unwrap_or_default(),
+        overall.map(|overall| overall.value),
+    )
 }
 
 /// The conditions of each slice that holds this one.
@@ -98,16 +121,34 @@ fn parents(slice: &Slice) -> impl Iterator<Item = Vec<String>> {
 
 fn table(ranked: &[(&Slice, bool)], overall: Option<f64>) -> Result<RecordBatch> {
     let slices = ranked.iter().map(|(slice, _)| *slice);
-    let reals = |of: &dyn Fn(&Slice) -> Option<f64>| Arc::new(slices.clone().map(of).collect::<Float64Array>());
-    let conditions = StringArray::from_iter_values(slices.clone().map(|slice| slice.conditions.join(" AND ")));
+    let reals = |of: &dyn Fn(&Slice) -> Option<f64>| {
+        Arc::new(slices.clone().map(of).collect::<Float64Array>())
+    };
+    let conditions =
+        StringArray::from_iter_values(slices.clone().map(|slice| slice.conditions.join(" AND ")));
     let columns: [(&str, ArrayRef); 7] = [
         ("slice", Arc::new(conditions)),
-        ("rows", Arc::new(Int64Array::from_iter_values(slices.clone().map(|slice| slice.rows)))),
+        (
+            "rows",
+            Arc::new(Int64Array::from_iter_values(
+                slices.clone().map(|slice| slice.rows),
+            )),
+        ),
         ("value", reals(&|slice| Some(slice.value))),
         ("low", reals(&|slice| slice.low)),
         ("high", reals(&|slice| slice.high)),
         ("overall", reals(&|_| overall)),
-        ("worse", Arc::new(ranked.iter().map(|(_, worse)| *worse).collect::<BooleanArray>())),
+        (
+            "worse",
+            Arc::new(
+                ranked
+                    .iter()
+                    .map(|(_, worse)| *worse)
+                    .collect::<BooleanArray>(),
+            ),
+        ),
     ];
-    Ok(RecordBatch::try_from_iter_with_nullable(columns.map(|(name, column)| (name, column, true)))?)
+    Ok(RecordBatch::try_from_iter_with_nullable(
+        columns.map(|(name, column)| (name, column, true)),
+    )?)
 }

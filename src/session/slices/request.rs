@@ -1,7 +1,9 @@
 //! The arguments of one call.
 
 use datafusion::execution::SessionState;
-use datafusion::sql::sqlparser::ast::{Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Value};
+use datafusion::sql::sqlparser::ast::{
+    Expr, FunctionArg, FunctionArgExpr, FunctionArguments, Value,
+};
 use datafusion::sql::sqlparser::dialect::GenericDialect;
 use datafusion::sql::sqlparser::parser::Parser;
 use datafusion::sql::sqlparser::tokenizer::Token;
@@ -36,10 +38,16 @@ fn text(expr: &Expr) -> Option<String> {
 
 fn whole(name: &str, expr: &Expr) -> Result<usize> {
     let number = match expr {
-        Expr::Value(value) if matches!(value.value, Value::Number(..)) => value.to_string().parse().ok(),
+        Expr::Value(value) if matches!(value.value, Value::Number(..)) => {
+            value.to_string().parse().ok()
+        }
         _ => None,
     };
-    let refusal = || refusal(format!("{name} must be a whole number, 1 or more, not {expr}"));
+    let refusal = || {
+        refusal(format!(
+            "{name} must be a whole number, 1 or more, not {expr}"
+        ))
+    };
     number.filter(|&number| number > 0).ok_or_else(refusal)
 }
 
@@ -49,13 +57,19 @@ impl Request {
         for argument in arguments {
             match argument {
                 FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => positional.push(value),
-                FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. } => {
-                    match name.value.to_lowercase().as_str() {
-                        "depth" => depth = whole("depth", value)?,
-                        "min_rows" => min_rows = whole("min_rows", value)?,
-                        _ => return Err(refusal(format!("has no option {name}; its options are depth, min_rows"))),
+                FunctionArg::Named {
+                    name,
+                    arg: FunctionArgExpr::Expr(value),
+                    ..
+                } => match name.value.to_lowercase().as_str() {
+                    "depth" => depth = whole("depth", value)?,
+                    "min_rows" => min_rows = whole("min_rows", value)?,
+                    _ => {
+                        return Err(refusal(format!(
+                            "has no option {name}; its options are depth, min_rows"
+                        )));
                     }
-                }
+                },
                 _ => return Err(refusal(USAGE)),
             }
         }
@@ -71,12 +85,24 @@ impl Request {
             return Err(refusal(format!("takes from 1 to {MOST_COLUMNS} columns")));
         }
         let (metric, interval) = interval_of(call.trim())?;
-        Ok(Self { table, metric, interval, columns, depth, min_rows })
+        Ok(Self {
+            table,
+            metric,
+            interval,
+            columns,
+            depth,
+            min_rows,
+        })
     }
 
     pub fn table_sql(&self, state: &SessionState) -> String {
-        let tables = state.schema_for_ref("").map(|schema| schema.table_names()).unwrap_or_default();
-        let alike = tables.iter().filter(|name| name.to_lowercase() == self.table.to_lowercase());
+        let tables = state
+            .schema_for_ref("")
+            .map(|schema| schema.table_names())
+            .unwrap_or_default();
+        let alike = tables
+            .iter()
+            .filter(|name| name.to_lowercase() == self.table.to_lowercase());
         match alike.max_by_key(|name| **name == self.table) {
             Some(name) => quoted_name(name),
             None => text_literal(&self.table),
@@ -86,22 +112,32 @@ impl Request {
 
 /// Checks that the text is one call of a metric and nothing more, since it goes into a query.
 fn interval_of(call: &str) -> Result<(&'static Metric, String)> {
-    let parsed = Parser::new(&GenericDialect).try_with_sql(call).and_then(|mut parser| {
-        let expr = parser.parse_expr()?;
-        parser.expect_token(&Token::EOF).map(|_| expr)
-    });
+    let parsed = Parser::new(&GenericDialect)
+        .try_with_sql(call)
+        .and_then(|mut parser| {
+            let expr = parser.parse_expr()?;
+            parser.expect_token(&Token::EOF).map(|_| expr)
+        });
     let (name, arguments) = call.split_once('(').unwrap_or_default();
     let function = find(name.trim()).filter(|function| function.twin.is_none());
     let (Ok(Expr::Function(parsed)), Some(function)) = (parsed, function) else {
-        return Err(refusal(format!("{} is not a call of a metric, such as 'f1(p, y)'", text_literal(call))));
+        return Err(refusal(format!(
+            "{} is not a call of a metric, such as 'f1(p, y)'",
+            text_literal(call)
+        )));
     };
     let (name, metric) = (function.name(), function.metric);
     if metric.interval.is_none() || metric.better == Direction::Neither || parsed.over.is_some() {
-        return Err(refusal(format!("needs a metric with an interval and a worse direction, which {call} is not")));
+        return Err(refusal(format!(
+            "needs a metric with an interval and a worse direction, which {call} is not"
+        )));
     }
-    let is_level = |a: &FunctionArg| matches!(a, FunctionArg::Named { name, .. } if name.value == "level");
+    let is_level =
+        |a: &FunctionArg| matches!(a, FunctionArg::Named { name, .. } if name.value == "level");
     if matches!(&parsed.args, FunctionArguments::List(list) if list.args.iter().any(is_level)) {
-        return Err(refusal("its intervals are always at 95%, so the metric takes no level"));
+        return Err(refusal(
+            "its intervals are always at 95%, so the metric takes no level",
+        ));
     }
     Ok((metric, format!("{name}_ci({arguments}")))
 }

@@ -9,9 +9,9 @@ use rustyline::completion::{Completer, Pair};
 use super::Helper;
 use crate::metrics::{self, Function};
 use crate::shell::commands::{self, COMMANDS, Takes};
-use crate::syntax::quoting::quoted_name;
 use crate::shell::script::{self, Kind, is_word_char};
 use crate::shell::terminal::printable;
+use crate::syntax::quoting::quoted_name;
 
 /// The words of everyday queries. The parser's own thousand would bury the columns.
 pub const KEYWORDS: &str = "ALL AND AS ASC BETWEEN BY CASE CAST COPY CREATE CROSS CUBE DESC \

@@ -11,8 +11,8 @@ use crate::shell::engine::Engine;
 use crate::shell::failure::{Failure, Outcome};
 use crate::shell::output::cells;
 use crate::shell::plot::{Axes, Figure};
-use crate::syntax::quoting::{quoted_name, spelled_name};
 use crate::shell::terminal::{counted, thousands};
+use crate::syntax::quoting::{quoted_name, spelled_name};
 
 /// The longest table in a report.
 pub const MAX_ROWS: usize = 30;
