@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use datafusion::common::ScalarValue;
+use datafusion::common::{ScalarValue, TableReference};
 use pyo3::prelude::*;
 
 use crate::column::Column;
@@ -33,11 +33,13 @@ impl Session {
     }
 
     fn register_file(&self, py: Python<'_>, name: String, path: String) -> PyResult<()> {
+        self.forget(&name)?;
         let session = self.0.clone();
         runtime::wait(py, async move { session.register_file(&name, &path).await })
     }
 
     fn register_table(&self, name: &str, table: &Table) -> PyResult<()> {
+        self.forget(name)?;
         self.0.register_table(name, table.0.clone()).map_err(error)
     }
 
@@ -51,5 +53,16 @@ impl Session {
     fn sql(&self, py: Python<'_>, query: String) -> PyResult<Table> {
         let session = self.0.clone();
         runtime::wait(py, async move { session.sql(&query).await }).map(Table)
+    }
+}
+
+impl Session {
+    /// Frees a name, since a notebook's cell is run again and again.
+    fn forget(&self, name: &str) -> PyResult<()> {
+        let table = self
+            .0
+            .context()
+            .deregister_table(TableReference::bare(name));
+        table.map(drop).map_err(error)
     }
 }
