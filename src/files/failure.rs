@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 /// A file that cannot be read, at least with what is known of it so far.
 #[derive(Debug)]
-struct Unreadable(String);
+pub struct Unreadable(pub String);
 
 impl Display for Unreadable {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -28,10 +28,11 @@ use datafusion::prelude::SessionContext;
 use itertools::Itertools;
 use parking_lot::Mutex;
 
-pub use failure::is_unreadable;
+pub use failure::{Unreadable, is_unreadable};
 use format::Format;
 use listing::{Listing, Pipes};
 pub use options::Source;
+pub use scan::TextScan;
 pub use store::Stores;
 use table::FileTable;
 

@@ -32,7 +32,7 @@ const BATCH_ROWS: usize = 4096;
 const BATCH_BYTES: usize = 4 << 20;
 
 /// All that it takes to run any partition of a scan, in any process that can reach the files.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TextPlan {
     pub table: Textual,
     pub bucket: Option<String>,
@@ -64,6 +64,10 @@ impl TextScan {
             bytes_read: Meter::default(),
             finished: Arc::default(),
         })
+    }
+
+    pub fn plan(&self) -> &TextPlan {
+        &self.plan
     }
 
     fn bytes(&self) -> u64 {

@@ -86,7 +86,8 @@ impl Session {
         *self.running.lock() = Some(Arc::downgrade(&physical));
         let mut rest = execute_stream(physical.clone(), state.task_ctx())?.fuse();
         let (mut held, mut bytes) = (Vec::new(), 0);
-        while plans::may_misfit(&physical) {
+        // The scans of a job on a cluster are out of sight, but end before its first batch.
+        while held.is_empty() || plans::may_misfit(&physical) {
             match rest.try_next().await {
                 Ok(Some(batch)) => {
                     bytes += batch.get_array_memory_size();

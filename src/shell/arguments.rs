@@ -102,6 +102,10 @@ pub struct Limits {
     /// Threads to keep busy [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = threads)]
     pub threads: Option<NonZeroUsize>,
+
+    /// Read files on the cluster whose scheduler is at df://HOST:PORT; needs evalql-cluster
+    #[arg(long, global = true, value_name = "ADDRESS")]
+    pub cluster: Option<String>,
 }
 
 /// SQL to run.
@@ -197,7 +201,7 @@ fn typed(text: &str) -> ScalarValue {
 }
 
 /// `1G` is a gibibyte, as it is for `ulimit`, Docker and Java; `1GB` is 10⁹ bytes.
-fn size(text: &str) -> Result<usize, String> {
+pub fn size(text: &str) -> Result<usize, String> {
     let is_bare = text.to_uppercase().ends_with(['K', 'M', 'G', 'T']);
     let size = format!("{text}{}", if is_bare { "iB" } else { "" }).parse::<ByteSize>();
     size.ok()

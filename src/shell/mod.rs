@@ -1,6 +1,7 @@
 //! The `evalql` command.
 
 mod arguments;
+mod cluster;
 mod commands;
 mod describe;
 mod engine;
@@ -19,6 +20,7 @@ mod terminal;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 
+pub use arguments::size;
 use arguments::{Arguments, Subcommand, Work};
 use engine::Engine;
 use failure::{Failure, Outcome};
@@ -27,7 +29,16 @@ use output::Output;
 
 /// Runs the command with these arguments, the program's name first, and returns its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::read(arguments) {
+    run_with(arguments, None)
+}
+
+/// Does the same in a program that can reach a cluster itself.
+pub fn run_with(
+    words: impl IntoIterator<Item = OsString>,
+    connect: Option<cluster::Connect>,
+) -> u8 {
+    let words: Vec<_> = words.into_iter().collect();
+    let arguments = match Arguments::read(words.clone()) {
         Ok(arguments) => arguments,
         Err(error) => {
             // `--help` and `--version` come this way too, and their reader may have gone.
@@ -37,6 +48,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     interrupt::listen();
     let outcome = Engine::start(&arguments.limits).and_then(|engine| {
+        cluster::join(engine.session(), &arguments, &words, connect)?;
         let outcome = match &arguments.subcommand {
             Some(Subcommand::Report(request)) => report::run(&engine, request),
             None => query(&engine, arguments),

@@ -29,7 +29,7 @@ use crate::summary::{Memory, Workspace};
 
 #[derive(Debug)]
 pub struct MetricsExec {
-    aggregation: Arc<Aggregation>,
+    pub(super) aggregation: Arc<Aggregation>,
     input: Arc<dyn ExecutionPlan>,
     threads: Arc<Threads>,
     properties: Arc<PlanProperties>,

@@ -43,6 +43,12 @@ impl UseMetricsExec {
         }))
     }
 
+    /// Whether `plan` is an aggregate whose partial results would be as large as its rows.
+    pub fn would_hold_rows(&self, plan: &dyn ExecutionPlan) -> Result<bool> {
+        let exec = self.replacement(plan)?;
+        Ok(exec.is_some_and(|exec| exec.aggregation.holds_rows()))
+    }
+
     fn replacement(&self, plan: &dyn ExecutionPlan) -> Result<Option<MetricsExec>> {
         let last = plan.downcast_ref::<AggregateExec>();
         let first = last.and_then(|last| last.input().downcast_ref::<AggregateExec>());
