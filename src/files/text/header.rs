@@ -87,7 +87,21 @@ impl Top {
             .min(lines.len() - 1);
         let first_fit = lines.iter().position(fits).unwrap_or(comments);
         let first_full = lines.iter().position(is_full).unwrap_or(first_fit);
-        let candidates = [Some(first_full), Some(first_fit), first_fit.checked_sub(1)];
+        // A title may have as many cells as the table, by chance or as `key,value`.
+        let after_gap = (1..lines.len())
+            .find(|index| lines[*index].follows_gap)
+            .filter(|&index| {
+                let table = &lines[index..];
+                starts_with_units(table)
+                    && !table[1].follows_gap
+                    && (index == 1 || is_mostly_typed(table, 0))
+            });
+        let candidates = [
+            after_gap,
+            Some(first_full),
+            Some(first_fit),
+            first_fit.checked_sub(1),
+        ];
         let under_titles = |titles: usize| {
             let (above, rows) = (&lines[..titles], &lines[titles + 1..]);
             let names = lines[titles].names(rows, width)?;
@@ -97,7 +111,10 @@ impl Top {
             let stands_apart = lines[titles].follows_gap || above.iter().all(is_plain_title);
             let is_header = match verdict {
                 Verdict::Header => true,
-                Verdict::Probable => stands_apart,
+                Verdict::Probable => {
+                    stands_apart
+                        && above.iter().filter(|line| !line.is_comment()).count() <= rows.len()
+                }
                 Verdict::Row => false,
             };
             let header = Some(names);

@@ -231,9 +231,11 @@ impl Guess {
         let is_byte = self.separator != Separator::Spaces;
         // A separator that only titles or a few texts hold leaves the other lines whole.
         let divides = self.regularity() >= 50;
+        let covers = self.rows().len() >= self.top.titles;
         (
             is_regular,
             divides,
+            covers,
             has_tabs,
             self.typed_share(),
             is_byte,

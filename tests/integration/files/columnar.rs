@@ -1,0 +1,71 @@
+//! Parquet and Arrow shards.
+
+use super::Desk;
+
+fn shards(format: &str, queries: [&str; 2]) -> Desk {
+    let desk = Desk::with_threads(1);
+    for (part, query) in queries.iter().enumerate() {
+        std::fs::create_dir_all(desk.path(&format!("run/part={part}"))).unwrap();
+        desk.rows(&format!(
+            "COPY (SELECT {query}) TO '@run/part={part}/x.{format}'"
+        ));
+    }
+    desk
+}
+
+#[test]
+fn shards_are_matched_by_name_and_widened() {
+    for format in ["parquet", "arrow"] {
+        let desk = shards(
+            format,
+            [
+                "1::INT AS y, 0.5::REAL AS s, 1 AS n, NULL AS z, arrow_cast('a', 'Dictionary(Int8, Utf8)') AS t, [1::INT] AS l, {a: 1, b: 2} AS m",
+                "{b: 0.5, a: 3} AS m, [0.5] AS l, 'b' AS t, true AS z, 0.5 AS n, 0.1 AS s, 5000000000 AS y",
+            ],
+        );
+        assert_eq!(
+            desk.table("'@run' ORDER BY part"),
+            "y|s|n|z|t|l|m|part: 1|0.5|1.0|∅|a|[1.0]|{a: 1, b: 2.0}|0 / 5000000000|0.1|0.5|true|b|[0.5]|{a: 3, b: 0.5}|1"
+        );
+        assert_eq!(
+            desk.rows("SELECT part, y FROM '@run' WHERE y > 1 AND n < 0.75"),
+            "1|5000000000"
+        );
+        assert_eq!(desk.rows("SELECT count(*) FROM '@run'"), "2");
+        assert_eq!(desk.rows("SELECT count(*) FROM '@run' WHERE part = 1"), "1");
+        let named = format!("SELECT max(filename) FROM read_{format}('@run', filename => true)");
+        assert_eq!(desk.rows(&named), format!("@run/part=1/x.{format}"));
+    }
+}
+
+#[test]
+fn shards_that_disagree_are_an_error() {
+    for format in ["parquet", "arrow"] {
+        shards(format, ["1 AS p, 1 AS gold", "1 AS p, 1 AS other"]).fails(
+            "SELECT p FROM '@run'",
+            &["part=0", "part=1", "gold", "other"],
+        );
+        shards(format, ["1 AS y", "'1' AS y"]).fails(
+            "SELECT y FROM '@run'",
+            &["part=0", "part=1", "y is Utf8", "Int64"],
+        );
+    }
+}
+
+#[test]
+fn nan_is_not_lost_to_statistics() {
+    let desk = Desk::new();
+    desk.rows("COPY (SELECT unnest([0.5, 'NaN'::DOUBLE]) AS s) TO '@t.parquet'");
+    assert_eq!(desk.rows("SELECT s FROM '@t.parquet'"), "0.5 / NaN");
+    assert_eq!(desk.rows("SELECT max(s) FROM '@t.parquet'"), "NaN");
+}
+
+#[test]
+fn a_file_with_no_extension_is_known_by_its_start() {
+    let desk = Desk::new();
+    for format in ["parquet", "arrow", "json"] {
+        desk.rows(&format!("COPY (SELECT 1 AS y) TO '@t.{format}'"));
+        std::fs::rename(desk.path(&format!("t.{format}")), desk.path(format)).unwrap();
+        assert_eq!(desk.table(&format!("'@{format}'")), "y: 1");
+    }
+}
