@@ -209,7 +209,7 @@ pub(crate) fn hint<'a>(name: &str, kind: &str, known: impl Iterator<Item = &'a s
     }
 }
 
-fn near_name<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
+pub(crate) fn near_name<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<String> {
     let lower = name.to_lowercase();
     let (_, nearest) = known
         .map(|other| (strsim::osa_distance(&lower, &other.to_lowercase()), other))

@@ -42,6 +42,7 @@ impl SessionBuilder {
     pub fn build(self) -> Result<Session> {
         let config = SessionConfig::new()
             .with_target_partitions(self.threads.map_or(0, NonZero::get))
+            .with_information_schema(true)
             .set_bool("datafusion.sql_parser.collect_spans", true);
         let memory_limit = self.memory_limit.unwrap_or_else(|| usable_memory() / 2);
         let disk = DiskManager::builder().with_temp_file_factory(Arc::new(UnnamedFiles));

@@ -6,8 +6,19 @@ use super::commands::{self, COMMANDS, Command};
 use super::failure::{Failure, Outcome};
 use super::output;
 use super::terminal::{Ink, Screen};
-use crate::error::hint;
+use crate::error::near_name;
 use crate::metrics::{self, FAMILIES, Function};
+
+/// The functions that are no metrics.
+const HELPERS: &str = "argmax score_of columns_like read_csv read_parquet worst_slices";
+
+const TIPS: &str = "\
+f1(pred, truth)           the model's output comes first, then the truth
+f1(p, y, weight => w)     options go by name; .help f1 lists them
+f1_ci(p, y)               most metrics have an interval
+f1_test(a, b, y)          and many a test of two models
+roc_curve(s, y).*         spreads a result into columns and rows
+";
 
 pub fn print(topic: Option<&str>) -> Outcome {
     let screen = Screen::of_stdout().unwrap_or(Screen::PLAIN);
@@ -21,11 +32,8 @@ pub fn print(topic: Option<&str>) -> Outcome {
     if let Some(command) = commands::find(topic.trim_start_matches('.')) {
         return output::print(&page.command(command));
     }
-    let hint = hint(
-        topic,
-        "metrics",
-        metrics::functions().iter().map(Function::name),
-    );
+    let names = metrics::functions().iter().map(Function::name);
+    let hint = near_name(topic, names).unwrap_or("; .help lists them".into());
     Err(Failure::Failed(format!(
         "no metric or command is named {topic}{hint}"
     )))
@@ -47,10 +55,11 @@ impl Page {
                 self.screen.wrap("  ", &names)
             );
         }
-        let ending = "The model's output comes first: f1(pred, truth). Most metrics have an \
-                      interval, as f1_ci, and a test of two models, as f1_test. End a statement \
-                      with a semicolon. For one metric, try .help f1";
-        format!("{text}\n{}", self.screen.wrap("", ending))
+        text + &format!(
+            "\n{}{}\n{TIPS}",
+            self.heading("Other functions"),
+            self.screen.wrap("  ", HELPERS)
+        )
     }
 
     fn command(&self, command: &Command) -> String {

@@ -27,7 +27,11 @@ impl Screen {
 
     /// Standard output, if it is a terminal.
     pub fn of_stdout() -> Option<Self> {
-        io::stdout().is_terminal().then(|| {
+        Self::of(io::stdout())
+    }
+
+    fn of(stream: impl IsTerminal) -> Option<Self> {
+        stream.is_terminal().then(|| {
             let size = terminal_size::terminal_size();
             Self {
                 width: size.map_or(Self::PLAIN.width, |(width, _)| width.0.into()),
@@ -103,16 +107,17 @@ pub fn shade((fill, ink): (Rgb, Rgb), text: &str) -> String {
 
 /// Writes a titled message on standard error.
 pub fn tell(ink: Ink, title: &str, message: &str) {
-    let screen = Screen {
-        colour: io::stderr().is_terminal() && wants_colour(),
-        ..Screen::PLAIN
+    let text = printable_lines(&format!("{title} {message}"));
+    let Some(screen) = Screen::of(io::stderr()) else {
+        return write_aside(&(text + "\n"));
     };
-    let text = format!(
-        "{} {}\n",
-        screen.paint(ink, title),
-        printable_lines(message)
-    );
-    write_aside(&text);
+    // An indented line is code, which keeps its shape.
+    let line = |line: &str| match line.starts_with(' ') {
+        true => format!("{line}\n"),
+        false => screen.wrap("", line),
+    };
+    let text: String = text.lines().map(line).collect();
+    write_aside(&text.replacen(title, &screen.paint(ink, title), 1));
 }
 
 /// Writes a line that is no result on standard error.

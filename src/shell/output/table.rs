@@ -14,7 +14,7 @@ use super::{DIGITS, Text, cells};
 use crate::Table;
 use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
-use crate::shell::terminal::{Ink, Screen, counted, pad_left, printable, shorten};
+use crate::shell::terminal::{Ink, Screen, counted, pad_left, printable, printable_lines, shorten};
 use crate::shell::{interrupt, plot};
 
 /// A terminal shows this many rows from each end of a long result.
@@ -23,6 +23,8 @@ const END_ROWS: usize = 20;
 const PAGE_ROWS: usize = 1024;
 /// Text is cut to this width before whole columns are left out.
 const NARROW: usize = 16;
+/// A wide result is continued below itself if that takes at most this many lines.
+const STACKED_LINES: usize = 60;
 const NULL: &str = "NULL";
 
 /// The cells of one row. NULL is `None`.
@@ -102,6 +104,15 @@ impl Sheet {
 pub fn write(rows: Rows, out: &mut Text) -> Outcome {
     let digits = out.digits.unwrap_or(DIGITS);
     match out.screen {
+        _ if rows
+            .schema
+            .fields()
+            .iter()
+            .map(|it| it.name())
+            .eq(["plan_type", "plan"]) =>
+        {
+            plans(&rows.concat()?, out)
+        }
         Some(screen) if plot::is_confusion_matrix(&rows.schema) => {
             let table = rows.collect()?;
             match plot::confusion_grid(table.clone().into(), screen)? {
@@ -120,6 +131,17 @@ pub fn boxed(batch: RecordBatch, digits: u8, screen: Option<Screen>) -> Outcome<
     let mut out = Text::new(&mut bytes, screen, false).with_digits(Some(digits));
     write(batch.into(), &mut out)?;
     Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+/// The result of `EXPLAIN`, whose cells have lines of their own.
+fn plans(batch: &RecordBatch, out: &mut Text) -> Outcome {
+    let texts = |column| cells::texts(batch.column(column), None);
+    for pair in texts(0)?.into_iter().zip(texts(1)?) {
+        let (kind, plan) = (pair.0.unwrap_or_default(), pair.1.unwrap_or_default());
+        let plan = plan.lines().join("\n  ");
+        out.put(&printable_lines(&format!("{kind}\n  {plan}\n")))?;
+    }
+    Ok(())
 }
 
 fn whole(sheet: &Sheet, out: &mut Text) -> Outcome {
@@ -151,8 +173,14 @@ fn whole(sheet: &Sheet, out: &mut Text) -> Outcome {
 fn fitted(rows: Rows, digits: u8, screen: Screen) -> Outcome<String> {
     let (ends, total) = ends(rows)?;
     let sheet = Sheet::new(ends, digits)?;
-    let (mut rows, mut columns) = (sheet.rows()?, sheet.columns.clone());
-    let (mut widths, hidden) = fit(&columns, &sheet.cell_widths()?, screen.width);
+    let (mut rows, mut columns, cells) =
+        (sheet.rows()?, sheet.columns.clone(), sheet.cell_widths()?);
+    let (mut widths, hidden) = fit(&columns, &cells, screen.width);
+    if !hidden.is_empty()
+        && let Some(text) = stacked(&columns, &cells, &rows, screen)
+    {
+        return Ok(text);
+    }
     let mut footer = counted(total, "row");
     if !hidden.is_empty() {
         let gap = Column {
@@ -177,6 +205,36 @@ fn fitted(rows: Rows, digits: u8, screen: Screen) -> Outcome<String> {
         text += &(screen.paint(Ink::FAINT, &footer) + "\n");
     }
     Ok(text)
+}
+
+/// A few rows of many columns as several tables, which each start with the first column.
+fn stacked(columns: &[Column], cells: &[usize], rows: &[Row], screen: Screen) -> Option<String> {
+    fn pick<T: Clone>(all: &[T], picked: &[usize]) -> Vec<T> {
+        picked.iter().map(|index| all[*index].clone()).collect()
+    }
+    let fit = |picked: &[usize]| fit(&pick(columns, picked), &pick(cells, picked), screen.width);
+    // One row needs no label.
+    let labels = usize::from(rows.len() > 1);
+    let (mut text, mut start) = (String::new(), labels);
+    while start < columns.len() {
+        let choices =
+            (start..columns.len()).map(|last| (0..labels).chain(start..=last).collect_vec());
+        let picked = choices
+            .take_while(|picked| fit(picked).1.is_empty())
+            .last()?;
+        let rows = rows.iter().map(|row| pick(row, &picked)).collect_vec();
+        text += &draw(
+            &pick(columns, &picked),
+            &fit(&picked).0,
+            &rows,
+            screen.colour,
+        );
+        if text.lines().count() > STACKED_LINES {
+            return None;
+        }
+        start += picked.len() - labels;
+    }
+    Some(text).filter(|_| !rows.is_empty())
 }
 
 /// The first and last rows of a result, and how many it has.

@@ -12,6 +12,8 @@ use crate::shell::terminal::{printable, shorten};
 
 /// Each colour is used twice at most, solid and dashed.
 const MAX_LINES: usize = 2 * COLOURS;
+/// In the diagonal that marks chance, or perfect calibration.
+const DASHES: u8 = 30;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -175,7 +177,11 @@ impl Curves {
         };
         let place = |point: Point| inner.at(x.share(point.0), y.share(point.1));
         if self.kind != Kind::PrecisionRecall && x_scale == Scale::Linear {
-            canvas.curve(&[place((0.0, 0.0)), place((1.0, 1.0))], MUTED, 1.0, true);
+            // A terminal has no dashed stroke, so the dashes are drawn one by one.
+            for start in (0..DASHES).map(|dash| f64::from(dash) / f64::from(DASHES)) {
+                let ends = [start, start + 0.3 / f64::from(DASHES)].map(|at| place((at, at)));
+                canvas.curve(&ends, MUTED, 1.0, false);
+            }
         }
         for (index, (_, points)) in self.lines.iter().enumerate() {
             let points = points.iter().map(|point| self.shown(point));
