@@ -190,7 +190,7 @@ fn as_folder(path: &str) -> String {
     format!("{}/", path.trim_end_matches('/'))
 }
 
-fn local_path(path: &str) -> PathBuf {
+pub fn local_path(path: &str) -> PathBuf {
     match path.strip_prefix("~/").zip(std::env::home_dir()) {
         Some((rest, home)) => home.join(rest),
         None => path.into(),

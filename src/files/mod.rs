@@ -30,10 +30,11 @@ use parking_lot::Mutex;
 
 pub use failure::{Unreadable, is_unreadable};
 use format::Format;
+pub use listing::local_path;
 use listing::{Listing, Pipes};
 pub use options::Source;
 pub use scan::TextScan;
-pub use store::Stores;
+pub use store::{Stores, check_no_credentials};
 use table::FileTable;
 
 /// What a session knows of the files that it has read.

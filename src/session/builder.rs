@@ -71,6 +71,7 @@ impl SessionBuilder {
             context,
             running: Default::default(),
             parameters: Default::default(),
+            written: Default::default(),
         })
     }
 }

@@ -56,9 +56,9 @@ impl Session {
         }
         let counts = self.write(copy, &draft).await?;
         match part {
-            None => draft.publish().await?,
+            None => self.publish(&draft).await?,
             Some(name) if is_partitioned => publish_partitions(&draft, &name).await?,
-            Some(name) => draft.publish_as(&draft.path(), &name.into()).await?,
+            Some(name) => draft.publish_part(&draft.path(), &name.into()).await?,
         }
         self.context.read_batches(counts)
     }
@@ -127,7 +127,7 @@ async fn publish_partitions(draft: &Draft, name: &str) -> Result<()> {
             .chain([name.into()])
             .collect();
         let file = written.path_to_filesystem(&file.location)?;
-        draft.publish_as(&file, &below).await?;
+        draft.publish_part(&file, &below).await?;
     }
     Ok(())
 }

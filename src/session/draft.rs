@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-use datafusion::common::exec_datafusion_err;
-use datafusion::datasource::listing::ListingTableUrl;
+use datafusion::common::{exec_datafusion_err, exec_err};
 use datafusion::error::Result;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt, future};
@@ -15,8 +14,10 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path as Key;
 use tempfile::TempDir;
 use tokio::io::AsyncWriteExt;
+use url::Url;
 
 use crate::Session;
+use crate::files::{check_no_credentials, local_path};
 
 /// Files on their way to a path or a URL. Dropping this leaves that place as it was.
 pub struct Draft {
@@ -33,14 +34,25 @@ enum Target {
 impl Session {
     /// Starts a file or a folder at `path`.
     pub(crate) fn draft(&self, path: &str) -> Result<Draft> {
-        let target = if path.contains("://") {
-            let url = ListingTableUrl::parse(path)?;
-            let store = self.context.runtime_env().object_store(&url)?;
-            Target::Remote(store, url.prefix().clone())
-        } else {
-            // Through a link, it is the linked file that changes.
-            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
-            Target::Local(target?)
+        check_no_credentials(path)?;
+        self.refuse_input(path)?;
+        let target = match path.trim_start_matches("file://").split_once("://") {
+            Some((_, rest)) => {
+                let url =
+                    Url::parse(path).map_err(|error| exec_datafusion_err!("{path}: {error}"))?;
+                let store = self
+                    .context
+                    .runtime_env()
+                    .object_store_registry
+                    .get_store(&url)?;
+                let key = rest.split_once('/').map_or("", |(_, key)| key);
+                Target::Remote(store, Key::parse(key)?)
+            }
+            None => {
+                let path = local_path(path.trim_start_matches("file://"));
+                // Through a link, it is the linked file that changes.
+                Target::Local(fs::canonicalize(&path).or_else(|_| std::path::absolute(path))?)
+            }
         };
         // A rename is one step only within a file system.
         let near = match &target {
@@ -53,6 +65,22 @@ impl Session {
             folder: folder.map_err(|error| exec_datafusion_err!("{path}: {}", error.kind()))?,
             target,
         })
+    }
+
+    /// Puts a draft that is one file in its place.
+    pub(crate) async fn publish(&self, draft: &Draft) -> Result<()> {
+        self.refuse_input(&draft.name)?;
+        draft.publish_part(&draft.path(), &Key::ROOT).await?;
+        self.written.lock().push(draft.name.clone());
+        Ok(())
+    }
+
+    /// A result of this session's own may be looked at and written again; other inputs may not.
+    fn refuse_input(&self, path: &str) -> Result<()> {
+        if self.has_read(path) && !self.written.lock().iter().any(|own| own == path) {
+            return exec_err!("{path} is an input, and would be lost; write to another file");
+        }
+        Ok(())
     }
 }
 
@@ -82,13 +110,8 @@ impl Draft {
             .boxed())
     }
 
-    /// Puts the file at [`path`](Self::path) in its place.
-    pub async fn publish(&self) -> Result<()> {
-        self.publish_as(&self.path(), &Key::ROOT).await
-    }
-
     /// Puts a written file at `below` in the target, in one step, over any that is there.
-    pub async fn publish_as(&self, file: &Path, below: &Key) -> Result<()> {
+    pub async fn publish_part(&self, file: &Path, below: &Key) -> Result<()> {
         let outcome = match &self.target {
             Target::Local(path) => {
                 let mut path = path.clone();

@@ -30,6 +30,8 @@ pub struct Session {
     files: Arc<Files>,
     parameters: RwLock<HashMap<String, ScalarValue>>,
     running: Mutex<Option<Weak<dyn ExecutionPlan>>>,
+    /// The paths of the files that this session made.
+    written: Mutex<Vec<String>>,
 }
 
 impl Session {

@@ -1,8 +1,11 @@
 //! A session for blocking callers. Its work runs on other threads, so Ctrl-C answers at once.
 
+use std::cell::RefCell;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
+use std::{fs, io};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
@@ -15,6 +18,7 @@ use super::arguments::{Limits, Source};
 use super::failure::{Failure, Outcome};
 use super::interrupt;
 use super::progress::{self, Progress};
+use super::terminal::{self, Ink};
 use crate::{Session, Table};
 
 /// How often a wait looks for Ctrl-C and redraws the progress bar.
@@ -23,6 +27,8 @@ const TICK: Duration = Duration::from_millis(50);
 pub struct Engine {
     runtime: Runtime,
     session: Arc<Session>,
+    /// Inputs that the session does not know of: scripts, and a file on standard input.
+    inputs: RefCell<Vec<PathBuf>>,
 }
 
 /// A result as it arrives. Dropping it cancels the query.
@@ -45,7 +51,12 @@ impl Engine {
         // Planning recurses over the statement, so it gets the stack of a main thread.
         let runtime = runtime.thread_stack_size(8 << 20).enable_all().build()?;
         let session = Arc::new(runtime.block_on(async { session.build() })?);
-        Ok(Self { runtime, session })
+        let inputs = RefCell::new(vec!["/dev/stdin".into()]);
+        Ok(Self {
+            runtime,
+            session,
+            inputs,
+        })
     }
 
     /// Ends the session. Work that was cut short gets a moment to remove its spill files.
@@ -56,6 +67,18 @@ impl Engine {
 
     pub fn session(&self) -> &Session {
         &self.session
+    }
+
+    pub fn read_script(&self, path: &str) -> io::Result<String> {
+        self.inputs.borrow_mut().push(path.into());
+        fs::read_to_string(path)
+    }
+
+    /// Whether `path` is a script that was run, or what standard input reads.
+    pub fn has_read(&self, path: &str) -> bool {
+        let inputs = self.inputs.borrow();
+        fs::canonicalize(path)
+            .is_ok_and(|path| inputs.iter().flat_map(fs::canonicalize).contains(&path))
     }
 
     /// Makes each source a table.
@@ -133,9 +156,14 @@ impl Engine {
         });
         loop {
             interrupt::check().inspect_err(|_| task.abort())?;
-            progress::tick(|| None);
+            progress::tick(|| self.session.progress());
             match receiver.recv_timeout(TICK) {
-                Ok(output) => return Ok(output),
+                Ok(output) => {
+                    for notice in self.session.take_notices() {
+                        terminal::tell(Ink::FAINT, "note:", &notice);
+                    }
+                    return Ok(output);
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(Failure::Failed("the query crashed, which is a bug".into()));

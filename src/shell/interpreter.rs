@@ -1,7 +1,7 @@
 //! Running scripts: statements, dot commands and checks.
 
+use std::io;
 use std::time::Instant;
-use std::{fs, io};
 
 use arrow::array::AsArray;
 use arrow::datatypes::DataType;
@@ -12,7 +12,7 @@ use super::failure::{Failure, Outcome};
 use super::output::Output;
 use super::script::{self, Statement};
 use super::terminal::{self, counted, printable, shorten};
-use super::{commands, interrupt};
+use super::{commands, interrupt, secrets};
 use crate::{Place, Table};
 
 /// How deep scripts may `.read` each other.
@@ -55,7 +55,7 @@ impl<'a> Interpreter<'a> {
         }
         let (name, text) = match path {
             "-" => ("standard input", io::read_to_string(io::stdin())),
-            _ => (path, fs::read_to_string(path)),
+            _ => (path, self.engine.read_script(path)),
         };
         let text = text.map_err(|error| Failure::of_file(name, error))?;
         self.depth += 1;
@@ -188,6 +188,7 @@ fn locate(failure: Failure, statement: &Statement, origin: Option<&str>) -> Fail
     if let Some(origin) = origin {
         message += &format!("\n  in {origin}, line {line}");
     }
+    let place = place.filter(|_| !secrets::are_in(statement.text));
     if let Some(excerpt) = place.and_then(|place| excerpt(statement.text, place, line)) {
         message += &excerpt;
     }

@@ -15,6 +15,7 @@ mod progress;
 mod repl;
 mod report;
 mod script;
+mod secrets;
 mod terminal;
 
 use std::ffi::OsString;
@@ -80,6 +81,7 @@ fn query(engine: &Engine, arguments: Arguments) -> Outcome {
         ));
     }
 
+    engine.open(&arguments.files)?;
     let mut output = Output::new(arguments.format, arguments.digits, arguments.axes);
     if let Some(path) = &arguments.output {
         output.redirect(engine, path, arguments.format)?;
@@ -87,7 +89,6 @@ fn query(engine: &Engine, arguments: Arguments) -> Outcome {
     for (name, value) in arguments.parameters {
         engine.session().set_parameter(&name, value);
     }
-    engine.open(&arguments.files)?;
 
     let mut interpreter = Interpreter::new(engine, output);
     if interactive {

@@ -38,7 +38,13 @@ impl PendingFile {
             return Ok(());
         };
         drop(self.file);
-        Ok(engine.wait(|_| async move { draft.publish().await })??)
+        if engine.has_read(&self.path) {
+            return Err(Failure::of_file(
+                &self.path,
+                "this is an input, and would be lost",
+            ));
+        }
+        Ok(engine.wait(|session| async move { session.publish(&draft).await })??)
     }
 }
 

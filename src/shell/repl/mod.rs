@@ -14,7 +14,7 @@ use rustyline::{ColorMode, CompletionType, Config, Editor};
 use super::failure::{Failure, Outcome};
 use super::interpreter::Interpreter;
 use super::terminal::{self, Ink};
-use super::{interrupt, script};
+use super::{interrupt, script, secrets};
 
 const PROMPT: &str = "evalql> ";
 const CONTINUATION: &str = "   ...> ";
@@ -148,7 +148,8 @@ impl Prompt {
 
     /// Saves an entry at once, so that a crash or a second shell loses nothing.
     fn remember(&mut self, entry: &str) {
-        let is_new = !holds_secret(entry) && self.editor.add_history_entry(entry).unwrap_or(false);
+        let is_new =
+            !secrets::are_in(entry) && self.editor.add_history_entry(entry).unwrap_or(false);
         let Some(path) = self.history.as_ref().filter(|_| is_new) else {
             return;
         };
@@ -164,17 +165,4 @@ impl Prompt {
             self.history = None;
         }
     }
-}
-
-/// Whether an entry may spell out credentials: as an option, in a URL, or as a URL's signature.
-fn holds_secret(entry: &str) -> bool {
-    let entry = entry.to_lowercase();
-    let mut hosts = entry
-        .split("://")
-        .skip(1)
-        .filter_map(|rest| rest.split_once('@'));
-    ["access_key", "session_token", "x-amz-"]
-        .iter()
-        .any(|word| entry.contains(word))
-        || hosts.any(|(user, _)| user.contains(':') && !user.contains(char::is_whitespace))
 }
