@@ -6,6 +6,7 @@ mod output;
 mod plot;
 #[cfg(unix)]
 mod repl;
+mod report;
 
 use std::fs;
 use std::io::{Seek, Write};
@@ -124,4 +125,8 @@ fn assert_holds(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text}");
     }
+}
+
+fn sample(name: &str) -> String {
+    format!("{}/examples/data/{name}", env!("CARGO_MANIFEST_DIR"))
 }
