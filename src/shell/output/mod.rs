@@ -4,9 +4,10 @@ pub mod cells;
 mod delimited;
 mod file;
 mod json;
+pub mod layout;
 mod markdown;
 pub mod spread;
-pub mod table;
+mod table;
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -134,17 +135,26 @@ impl Output {
     }
 
     pub fn write(&mut self, rows: Rows) -> Outcome {
-        let follows = self.results > 0;
+        let (follows, digits) = (self.results > 0, self.digits);
         let outcome = match &mut self.file {
             None => {
                 let screen = Screen::of_stdout();
                 let follows = follows && screen.is_none();
-                let stdout = &mut Stdout;
-                let out = &mut Text::new(stdout, screen, follows).with_digits(self.digits);
+                let out = &mut Text {
+                    sink: &mut Stdout,
+                    screen,
+                    follows,
+                    digits,
+                };
                 write_text(self.format, rows, out)
             }
             Some((file, Content::Text(format))) => {
-                let out = &mut Text::new(file, None, follows).with_digits(self.digits);
+                let out = &mut Text {
+                    sink: file,
+                    screen: None,
+                    follows,
+                    digits,
+                };
                 write_text(*format, rows, out)
             }
             Some((file, _)) if follows => {
@@ -173,7 +183,8 @@ impl Output {
 
 /// Writes text of our own on standard output.
 pub fn print(text: &str) -> Outcome {
-    Text::new(&mut Stdout, None, false).put(text)
+    Stdout.write_all(text.as_bytes())?;
+    Ok(Stdout.flush()?)
 }
 
 /// Standard output, clear of the progress bar.
@@ -200,20 +211,7 @@ pub struct Text<'a> {
     digits: Option<u8>,
 }
 
-impl<'a> Text<'a> {
-    fn new(sink: &'a mut dyn Write, screen: Option<Screen>, follows: bool) -> Self {
-        Self {
-            sink,
-            screen,
-            follows,
-            digits: None,
-        }
-    }
-
-    fn with_digits(self, digits: Option<u8>) -> Self {
-        Self { digits, ..self }
-    }
-
+impl Text<'_> {
     /// Writes text whose control characters, if any, are ours.
     fn put(&mut self, text: &str) -> Outcome {
         self.sink.write_all(text.as_bytes())?;

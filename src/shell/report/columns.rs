@@ -8,9 +8,19 @@ use crate::error::hint;
 use crate::session::spreadsheet::is_text;
 use crate::shell::failure::{Failure, Outcome};
 
-const TRUTHS: &str = "y y_true y_test truth label labels target actual gold obs outcome same";
-const PREDICTIONS: &str = "p y_pred y_hat pred preds prediction predicted";
-const SCORES: &str = "s score scores y_score y_prob prob probs proba probability logit logits";
+/// Words in a column's name that give away its role. Those of a model's output count first, as in
+/// `y_pred` and `pred_label`.
+const ROLE_WORDS: [(&str, &str); 3] = [
+    (
+        "--score",
+        "s score scores prob probs proba probability logit logits",
+    ),
+    ("--pred", "p hat pred preds prediction predicted"),
+    (
+        "--truth",
+        "y true truth label labels target actual gold obs outcome same",
+    ),
+];
 
 pub fn find<'a>(schema: &'a Schema, name: &str) -> Outcome<&'a Field> {
     let fields = || schema.fields().iter().map(AsRef::as_ref);
@@ -29,6 +39,15 @@ pub fn is_list(kind: &DataType) -> bool {
     )
 }
 
+fn role_of(name: &str) -> Option<&'static str> {
+    let name = name.to_lowercase();
+    let is_in_name = |word| name.split(['_', ' ', '.']).contains(&word);
+    let role = ROLE_WORDS
+        .iter()
+        .find(|(_, words)| words.split(' ').any(is_in_name));
+    role.map(|(flag, _)| *flag)
+}
+
 fn is_label(kind: &DataType) -> bool {
     kind.is_integer() || is_text(kind) || *kind == DataType::Boolean
 }
@@ -40,20 +59,15 @@ fn is_score(kind: &DataType) -> bool {
 /// Lists the columns that could fill each role, the likeliest first, and a command to start from.
 pub fn ask(schema: &Schema, request: &Request) -> Failure {
     let roles = [
-        (
-            "--truth",
-            &request.truth,
-            TRUTHS,
-            is_label as fn(&DataType) -> bool,
-        ),
-        ("--score", &request.score, SCORES, is_score),
-        ("--pred", &request.pred, PREDICTIONS, is_label),
+        ("--truth", &request.truth, is_label as fn(&DataType) -> bool),
+        ("--score", &request.score, is_score),
+        ("--pred", &request.pred, is_label),
     ];
     let mut message = "a report needs --truth, and --score or --pred. Likely columns:\n".to_owned();
     let mut command = format!("evalql report {}", shell_word(&request.file.path));
     let mut taken = Vec::new();
-    for (flag, given, usual, fits) in roles {
-        let is_usual = |name: &str| usual.split(' ').any(|it| it.eq_ignore_ascii_case(name));
+    for (flag, given, fits) in roles {
+        let is_usual = |name: &str| role_of(name) == Some(flag);
         let fields = schema
             .fields()
             .iter()

@@ -69,8 +69,10 @@ fn with_intervals(value: &ArrayRef, low: &ArrayRef, high: &ArrayRef) -> Outcome<
 
 fn texts(array: &ArrayRef, is_number: bool) -> Outcome<Vec<String>> {
     let is_count = is_number && matches!(array.data_type(), DataType::Int64 | DataType::UInt64);
+    let is_flag = is_number && *array.data_type() == DataType::Boolean;
     let text = |text: Option<String>| match text {
         Some(text) if is_count => text.parse().map_or(text, thousands),
+        Some(text) if is_flag => if text == "true" { "yes" } else { "no" }.into(),
         Some(text) => printable(&text).into(),
         None if is_number => "–".into(),
         None => "NULL".into(),

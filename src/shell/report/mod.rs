@@ -36,7 +36,8 @@ pub struct Request {
     #[arg(long, value_name = "COLUMN")]
     truth: Option<String>,
 
-    /// The column of scores; for many classes, a column of lists or a pattern such as 'prob_%'
+    /// The column of scores; for many classes, a column of lists, a pattern such as 'prob_%', or
+    /// columns such as cat,dog,fox
     #[arg(long, value_name = "COLUMN")]
     score: Option<String>,
 
@@ -112,6 +113,6 @@ pub fn run(engine: &Engine, request: &Request) -> Outcome {
             page.write_all(html::page(&report).as_bytes())?;
             page.commit(engine)
         }
-        None => output::print(&text::summary(&report, Screen::of_stdout())?),
+        None => output::print(&text::summary(&report, Screen::of_stdout())),
     }
 }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::Request;
 use super::columns::{self, is_list};
+use crate::session::spreadsheet::is_text;
 use crate::shell::failure::{Failure, Outcome};
 use crate::syntax::quoting::{spelled_name, text_literal};
 
@@ -41,7 +42,9 @@ impl Model {
             }
             name
         };
-        let truth = column(columns::find(schema, truth)?);
+        let truth = columns::find(schema, truth)?;
+        let (has_names, truth) = (is_text(truth.data_type()), column(truth));
+        let mut labels = request.labels.clone();
         let pred = request
             .pred
             .as_ref()
@@ -56,6 +59,19 @@ impl Model {
                 Some(format!("columns_like({})", text_literal(pattern))),
                 true,
             ),
+            Some((names, Err(_))) if names.contains(',') => {
+                let fields: Vec<_> = names
+                    .split(',')
+                    .map(|name| columns::find(schema, name))
+                    .try_collect()?;
+                if labels.is_empty() && has_names {
+                    labels.extend(fields.iter().map(|field| field.name().clone()));
+                }
+                (
+                    Some(format!("[{}]", fields.into_iter().map(column).join(", "))),
+                    true,
+                )
+            }
             Some((_, field)) => field.map(|it| (Some(column(it)), is_list(it.data_type())))?,
             None => (None, false),
         };
@@ -69,11 +85,7 @@ impl Model {
                 "--positive and --threshold go with one score, and --labels with a list".into(),
             ));
         }
-        let labels = request
-            .labels
-            .iter()
-            .map(|label| text_literal(label))
-            .join(", ");
+        let labels = labels.iter().map(|label| text_literal(label)).join(", ");
         let labels = (!labels.is_empty()).then(|| format!("[{labels}]"));
         if let (Some(score), None, true) = (&score, &pred, has_list) {
             pred = Some(match &labels {
@@ -139,18 +151,18 @@ impl Model {
         };
         let threshold = self
             .threshold
-            .map(|it| format!("predicted positive from a score of {it}"));
+            .map(|it| format!("Predicted positive from a score of {it}"));
         let roles = [
-            Some(format!("truth {}", self.truth)),
+            Some(format!("Truth: {}", self.truth)),
             self.positive
                 .as_ref()
-                .map(|it| format!("positive label {it}")),
-            self.score.as_ref().map(|it| format!("score {it}")),
+                .map(|it| format!("Positive label: {it}")),
+            self.score.as_ref().map(|it| format!("Score: {it}")),
             self.pred
                 .as_ref()
-                .map(|it| format!("prediction {it}"))
+                .map(|it| format!("Prediction: {it}"))
                 .or(threshold),
         ];
-        format!("{kind} model: {}.", roles.into_iter().flatten().join(", "))
+        format!("{kind} model. {}.", roles.into_iter().flatten().join(". "))
     }
 }

@@ -56,12 +56,17 @@ pub fn report(engine: &Engine, request: &Request, has_plots: bool) -> Outcome<Re
     if has_plots {
         parts.push(writer.plots()?);
     }
+    parts.push(writer.balance()?);
     if !writer.model.is_binary {
         parts.push(writer.classes()?);
     }
     parts.extend(writer.slices(slicings)?);
     Ok(Report {
-        title: request.file.path.clone(),
+        title: match &*request.file.path {
+            "-" => "standard input",
+            path => path,
+        }
+        .into(),
         subtitle: writer.model.description(),
         parts,
     })
@@ -146,13 +151,17 @@ impl Writer<'_> {
             ))?;
             self.table = view;
         }
+        Ok(self.end("Rows"))
+    }
+
+    fn balance(&mut self) -> Outcome<Part> {
         let (truth, rows, from) = (&self.model.truth, self.rows, self.from());
         let balance = self.run(format!(
             "SELECT {truth} AS \"true class\", count(*) AS \"rows\", count(*) / {rows}.0 AS \"share\"\n\
              {from} GROUP BY 1 ORDER BY 2 DESC, 1"
         ))?;
         self.add_table(&balance, "largest classes")?;
-        Ok(self.end("Rows"))
+        Ok(self.end("Class balance"))
     }
 
     /// Asks the metrics themselves whether the labels are binary and the scores probabilities.

@@ -212,21 +212,21 @@ impl Writer<'_> {
         let worst = self.run(format!(
             "SELECT slice, \"rows\", {{value: value, low: low, high: high}} AS \"{title}\", overall, worse\n\
              FROM worst_slices({}, {}, [{columns}],\n                  depth => 2, min_rows => {MIN_ROWS})\n\
-             LIMIT {WORST_SHOWN}",
+             WHERE value < overall LIMIT {WORST_SHOWN}",
             text_literal(&self.table),
             text_literal(&call),
         ))?;
         let flagged = worst.columns().last().and_then(|it| it.as_boolean_opt());
         let note = match flagged.map_or(0, |it| it.true_count()) {
-            0 => {
-                "None is worse than overall by more than chance, given the number of slices tried."
-            }
-            _ => {
-                "A slice is marked worse when chance does not explain it, given the number of slices tried."
-            }
+            0 => "No slice is worse than overall by more than chance",
+            _ => "A slice is marked worse when chance does not explain it",
         };
-        self.add(Block::Table(Grid::new(&worst, 1)?));
-        self.add(Block::Note(note.into()));
+        if worst.num_rows() > 0 {
+            self.add(Block::Table(Grid::new(&worst, 1)?));
+        }
+        self.add(Block::Note(format!(
+            "{note}, given the number of slices tried."
+        )));
         Ok(self.end("Worst slices"))
     }
 }

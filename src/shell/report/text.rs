@@ -1,18 +1,20 @@
 //! The report's short form, for a terminal.
 
-use std::sync::Arc;
-
-use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
 use super::grid::{Column, Grid};
 use super::{Block, Report};
-use crate::shell::failure::Outcome;
-use crate::shell::output::{DIGITS, table};
+use crate::shell::output::layout;
 use crate::shell::terminal::{Ink, Screen, pad_left, printable};
 
-pub fn summary(report: &Report, screen: Option<Screen>) -> Outcome<String> {
+/// A pipe or a file has room for long labels.
+const FILE: Screen = Screen {
+    width: 1000,
+    ..Screen::PLAIN
+};
+
+pub fn summary(report: &Report, screen: Option<Screen>) -> String {
     let page = screen.unwrap_or(Screen::PLAIN);
     let heading = |title: &str| page.paint(Ink::BOLD, &printable(title)) + "\n";
     let mut text = heading(&report.title) + &page.wrap("", &printable(&report.subtitle));
@@ -22,12 +24,12 @@ pub fn summary(report: &Report, screen: Option<Screen>) -> Outcome<String> {
             text += &match block {
                 Block::Note(note) => page.wrap("", &printable(note)),
                 Block::Figures(grid) => figures(grid, page),
-                Block::Table(grid) => table::boxed(values(grid)?, DIGITS, screen)?,
+                Block::Table(grid) => table(grid, screen.unwrap_or(FILE)),
                 Block::Plots(_) => String::new(),
             };
         }
     }
-    Ok(text + "\nAdd -o report.html for the plots, every interval and the SQL.\n")
+    text + "\nAdd -o report.html for the plots, every interval and the SQL.\n"
 }
 
 fn figures(grid: &Grid, screen: Screen) -> String {
@@ -52,20 +54,18 @@ fn figures(grid: &Grid, screen: Screen) -> String {
     grid.columns.iter().map(line).collect()
 }
 
-/// The values without their intervals, with numbers set to the right.
-fn values(grid: &Grid) -> Outcome<RecordBatch> {
-    let array = |column: &Column| -> ArrayRef {
-        let texts = column.cells.iter().map(|cell| &cell.text);
-        let widest = texts
-            .clone()
-            .chain([&column.title])
-            .map(|it| it.width())
-            .max();
-        let width = widest.filter(|_| column.is_number).unwrap_or(0);
-        Arc::new(StringArray::from_iter_values(
-            texts.map(|it| pad_left(it, width)),
-        ))
+/// The values without their intervals.
+fn table(grid: &Grid, screen: Screen) -> String {
+    let column = |it: &Column| layout::Column {
+        title: it.title.clone(),
+        is_number: it.is_number,
     };
-    let columns = grid.columns.iter().map(|it| (&it.title, array(it)));
-    Ok(RecordBatch::try_from_iter(columns)?)
+    let row = |row: usize| {
+        grid.columns
+            .iter()
+            .map(|it| Some(it.cells[row].text.clone()))
+            .collect()
+    };
+    let (columns, rows) = (grid.columns.iter().map(column), (0..grid.rows()).map(row));
+    layout::on_screen(columns.collect(), rows.collect(), grid.rows(), screen)
 }

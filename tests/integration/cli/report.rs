@@ -48,7 +48,7 @@ fn the_threshold_and_the_positive_label_are_stated_and_used() {
     let text = summary(&folder, "t.csv", "--truth g --score s --positive a");
     assert_holds(
         &text,
-        &["positive label 'a'", "a score of 0.5", "AUC 0.625"],
+        &["Positive label: 'a'", "a score of 0.5", "AUC 0.625"],
     );
     folder
         .run(&["report", "t.csv", "--truth=g", "--score=s"])
@@ -69,6 +69,11 @@ fn many_classes_come_from_labels_or_from_a_score_for_each() {
         "--truth y --score prob_% --labels cat,dog,fox",
     );
     assert_holds(&text, &[&figures[..], &["top-2 accuracy 1.000"]].concat());
+    folder.write("t.csv", &format!("y,p,cat,dog,fox\n{rows}"));
+    assert_holds(
+        &summary(&folder, "t.csv", "--truth y --score fox,cat,dog"),
+        &figures,
+    );
 }
 
 #[test]
