@@ -217,7 +217,7 @@ impl Batches {
             while rows < BATCH_ROWS
                 && (bytes < BATCH_BYTES || rows == 0)
                 && let Some((count, length)) =
-                    reader.next(|chunk| Ok((decoder.decode(chunk)?, chunk.text().len())))?
+                    reader.next(|chunk| Ok((decoder.decode(chunk)?, chunk.text.len())))?
             {
                 (rows, bytes) = (rows + count, bytes + length);
             }

@@ -77,7 +77,7 @@ impl Textual {
             while let Some((count, length, is_last)) = reader.next(|chunk| {
                 Ok((
                     table.columns.observe(chunk, &syntax, &all)?,
-                    chunk.text().len(),
+                    chunk.text.len(),
                     chunk.is_last,
                 ))
             })? {

@@ -2,16 +2,17 @@
 
 use arrow::array::{
     ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, NullBuilder,
-    StringViewBuilder,
+    PrimitiveBuilder, StringViewBuilder,
 };
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::DataType;
+use arrow::datatypes::{ArrowPrimitiveType, DataType};
 use arrow::error::ArrowError;
 
 use super::cell::{self, Forms, Item};
-use super::excerpt;
+use super::grid::Grid;
 use super::kind::{Decimal, Kind};
-use super::rows::Cell;
+use super::texts::Texts;
+use super::{Fault, excerpt};
 
 const NANOSECONDS_A_DAY: i64 = 86_400_000_000_000;
 
@@ -21,7 +22,7 @@ enum Values {
     /// Dates and times too.
     Integers(Int64Builder),
     Floats(Float64Builder),
-    Texts(StringViewBuilder),
+    Texts(Texts),
     IntegerLists(ListBuilder<Int64Builder>),
     FloatLists(ListBuilder<Float64Builder>),
     TextLists(ListBuilder<StringViewBuilder>),
@@ -53,25 +54,42 @@ impl Builder {
         self.kind == Kind::Text
     }
 
-    /// Adds a cell, or returns `None` and is of no more use.
-    #[inline(always)]
-    pub fn push(&mut self, cell: Cell) -> Option<()> {
-        // The usual spellings skip unquoting and classifying.
-        let plain = match &mut self.values {
-            Values::Texts(values) if self.kind == Kind::Text => {
-                cell.plain_text().map(|text| values.append_value(text))
+    /// Adds a column of cells. After a fault this is of no more use.
+    pub fn extend(&mut self, grid: &Grid, column: usize) -> Result<(), Fault> {
+        // The user's own word for a missing value may be a number.
+        let is_plain = grid.layout.dialect.nulls.is_empty();
+        let mut row = 0;
+        loop {
+            let cells = (grid, column, row);
+            row += match (&mut self.values, self.kind) {
+                (Values::Integers(values), Kind::Integer) if is_plain => {
+                    push_run(values, cells, plain_integer)
+                }
+                (Values::Floats(values), Kind::Float(b'.')) if is_plain => {
+                    push_run(values, cells, plain_float)
+                }
+                (Values::Texts(values), Kind::Text) => values.extend(grid, column),
+                _ => 0,
+            };
+            if row == grid.rows() {
+                return Ok(());
             }
-            _ => cell.plain().and_then(|text| self.push_plain(text)),
-        };
-        plain.or_else(|| self.push_text(cell.text().as_deref()))
+            if self.push(grid.text(row, column).as_deref()).is_none() {
+                let cause = self.complaint(&grid.layout.names[column], grid.raw(row, column));
+                return Err(grid.fault(row, cause));
+            }
+            row += 1;
+        }
     }
 
     /// Adds a number or a Boolean if it is spelled in the usual way.
-    #[inline(always)]
-    pub fn push_plain(&mut self, text: &[u8]) -> Option<()> {
+    fn push_plain(&mut self, text: &[u8]) -> Option<()> {
         match (&mut self.values, self.kind) {
             (Values::Integers(values), Kind::Integer) => values.append_value(plain_integer(text)?),
             (Values::Floats(values), Kind::Float(b'.')) => values.append_value(plain_float(text)?),
+            (Values::Floats(values), Kind::Float(_)) => {
+                values.append_value(plain_comma_float(text)?)
+            }
             (Values::Booleans(values), _) => values.append_value(cell::boolean(text)?),
             _ => return None,
         }
@@ -79,7 +97,7 @@ impl Builder {
     }
 
     /// Adds a cell that has lost its quotes and padding.
-    pub fn push_text(&mut self, text: Option<&str>) -> Option<()> {
+    pub fn push(&mut self, text: Option<&str>) -> Option<()> {
         let Some(text) = text else {
             self.values.append_null();
             return Some(());
@@ -90,6 +108,9 @@ impl Builder {
             return (self.kind == Kind::Text || cell::is_missing(bytes)).then_some(());
         }
         let bytes = bytes.trim_ascii();
+        if self.push_plain(bytes).is_some() {
+            return Some(());
+        }
         if let (Values::FloatLists(lists), [b'[', ..]) = (&mut self.values, bytes) {
             return push_list(lists, bytes, |items, item| {
                 let value = bare(item, |text| plain_float(text).or_else(|| float_item(text)))?;
@@ -157,7 +178,7 @@ impl Builder {
     }
 
     /// Why `cell` was refused.
-    pub fn complaint(&self, column: &str, cell: &[u8]) -> String {
+    fn complaint(&self, column: &str, cell: &[u8]) -> String {
         let cell = excerpt(cell);
         if self.kind == Kind::Unclear {
             return format!(
@@ -171,7 +192,7 @@ impl Builder {
 
     /// Takes the cells so far.
     pub fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
-        let array = self.values.builder().finish();
+        let array = self.values.finish();
         self.values = Values::new(self.kind, array.len() + array.len() / 8);
         let options = CastOptions {
             safe: false,
@@ -196,24 +217,25 @@ impl Values {
             Kind::BooleanOrNan | Kind::Float(_) | Kind::Unclear => {
                 Self::Floats(Float64Builder::with_capacity(rows))
             }
-            Kind::Words | Kind::Text => Self::Texts(StringViewBuilder::with_capacity(rows)),
+            Kind::Words | Kind::Text => Self::Texts(Texts::with_capacity(rows)),
             Kind::IntegerList => Self::IntegerLists(ListBuilder::default()),
             Kind::FloatList => Self::FloatLists(ListBuilder::default()),
             Kind::TextList => Self::TextLists(ListBuilder::default()),
         }
     }
 
-    fn builder(&mut self) -> &mut dyn ArrayBuilder {
-        match self {
+    fn finish(&mut self) -> ArrayRef {
+        let values: &mut dyn ArrayBuilder = match self {
             Self::Nulls(values) => values,
             Self::Booleans(values) => values,
             Self::Integers(values) => values,
             Self::Floats(values) => values,
-            Self::Texts(values) => values,
+            Self::Texts(values) => return values.finish(),
             Self::IntegerLists(values) => values,
             Self::FloatLists(values) => values,
             Self::TextLists(values) => values,
-        }
+        };
+        values.finish()
     }
 
     fn append_null(&mut self) {
@@ -230,17 +252,54 @@ impl Values {
     }
 }
 
-/// Up to 18 digits with no sign and no leading zero.
+/// Adds the cells of a column from row `first` for as long as they parse, and counts them.
+fn push_run<T: ArrowPrimitiveType>(
+    values: &mut PrimitiveBuilder<T>,
+    (grid, column, first): (&Grid, usize, usize),
+    parse: impl Fn(&[u8]) -> Option<T::Native>,
+) -> usize {
+    let (mut run, mut count) = ([T::default_value(); 32], 0);
+    for span in grid.spans(column, first) {
+        let Some(value) = parse(&grid.text[span]) else {
+            break;
+        };
+        run[count % run.len()] = value;
+        count += 1;
+        if count % run.len() == 0 {
+            values.append_slice(&run);
+        }
+    }
+    values.append_slice(&run[..count % run.len()]);
+    count
+}
+
+/// Up to 18 digits with no leading zero.
 #[inline(always)]
 fn plain_integer(text: &[u8]) -> Option<i64> {
-    if let [digit @ b'0'..=b'9'] = text {
-        return Some((digit - b'0').into());
-    }
     let add = |value: i64, byte: &u8| {
         byte.is_ascii_digit()
             .then(|| value * 10 + i64::from(byte - b'0'))
     };
-    (matches!(text, [b'1'..=b'9', ..]) && text.len() <= 18).then(|| text.iter().try_fold(0, add))?
+    match text {
+        [digit @ b'0'..=b'9'] => Some((digit - b'0').into()),
+        _ if text.len() > 18 => None,
+        [b'1'..=b'9', ..] => text.iter().try_fold(0, add),
+        [b'-', b'1'..=b'9', ..] => Some(-text[1..].iter().try_fold(0, add)?),
+        _ => None,
+    }
+}
+
+fn plain_comma_float(text: &[u8]) -> Option<f64> {
+    let mut room = [0; 32];
+    let swapped = room.get_mut(..text.len())?;
+    for (slot, byte) in swapped.iter_mut().zip(text) {
+        *slot = match byte {
+            b',' => b'.',
+            b'.' => return None,
+            other => *other,
+        };
+    }
+    plain_float(swapped)
 }
 
 /// A float that cannot be a code or a long id.

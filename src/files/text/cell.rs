@@ -69,6 +69,8 @@ impl Forms {
     pub fn of(cell: &[u8]) -> Self {
         match cell {
             [] => Self::EMPTY,
+            [b'0'..=b'9'] => Self::INTEGER,
+            [b'0', b'.', rest @ ..] if rest.iter().all(u8::is_ascii_digit) => Self::POINT,
             [b'[', .., b']'] => list_form(cell).unwrap_or(Self::TEXT),
             _ if is_missing(cell) => Self::MISSING,
             _ if boolean(cell).is_some() => Self::BOOLEAN,

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 
+use super::index::Index;
 use super::quotes::{Quotes, whole_lines};
 use super::{Fault, MAX_ROW, Separator};
 
@@ -11,21 +12,10 @@ pub const CHUNK: usize = 256 << 10;
 /// Whole rows, in UTF-8 but for the quotes that [`Quotes::tidy`] hides.
 #[derive(Clone, Copy)]
 pub struct Chunk<'a> {
-    text: &'a [u8],
+    pub text: &'a [u8],
+    pub index: Option<&'a Index>,
     pub is_first: bool,
     pub is_last: bool,
-}
-
-impl<'a> Chunk<'a> {
-    pub fn text(&self) -> &'a [u8] {
-        self.text
-    }
-
-    /// The rows before the one that starts at `end`.
-    pub fn until(self, end: usize) -> Self {
-        let text = &self.text[..end];
-        Self { text, ..self }
-    }
 }
 
 /// Reads whole rows, with memory bounded by the longest one.
@@ -36,6 +26,7 @@ pub struct Chunks<R> {
     /// The last chunk holds the rows that touch this many final bytes.
     tail: usize,
     buffer: Vec<u8>,
+    index: Index,
     /// The length of the chunk that was handed out last.
     taken: usize,
     offset: u64,
@@ -50,6 +41,7 @@ impl<R: Read> Chunks<R> {
             separator,
             tail,
             buffer: start,
+            index: Index::default(),
             taken: 0,
             offset: 0,
             ended: false,
@@ -74,11 +66,20 @@ impl<R: Read> Chunks<R> {
                 .take(missing)
                 .read_to_end(&mut self.buffer)?;
             self.ended = (read as u64) < missing;
+            if self.ended && !self.buffer.ends_with(b"\n") {
+                self.buffer.push(b'\n');
+            }
             let text = &self.buffer[..if self.ended {
                 self.buffer.len()
             } else {
                 wanted - self.tail
             }];
+            if let Some(Separator::Byte(separator)) = self.separator
+                && let Some(end) = self.index.build(whole_lines(text), separator)
+                && (end == text.len() || !self.ended)
+            {
+                return Ok(Some(self.take(end, None)));
+            }
             let (end, quotes) = match self.separator {
                 Some(separator) => match Quotes::find(text, separator, self.ended) {
                     Ok(quotes) => (quotes.end, Some(quotes)),
@@ -97,15 +98,18 @@ impl<R: Read> Chunks<R> {
         }
     }
 
+    /// Delimited text has its `quotes` found only if it could not be indexed.
     fn take(&mut self, end: usize, quotes: Option<Quotes>) -> Result<Chunk<'_>, Fault> {
         check_utf8(&self.buffer[..end])?;
         self.taken = end;
+        let is_indexed = self.separator.is_some() && quotes.is_none();
         let length = match quotes.zip(self.separator) {
             Some((quotes, separator)) => quotes.tidy(&mut self.buffer, separator),
             None => end,
         };
         Ok(Chunk {
             text: &self.buffer[..length],
+            index: is_indexed.then_some(&self.index),
             is_first: self.offset == 0,
             is_last: self.ended,
         })

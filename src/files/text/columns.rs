@@ -125,21 +125,24 @@ impl Columns {
     ) -> Result<usize, Fault> {
         let mut count = 0;
         match syntax {
-            Syntax::Delimited(layout, positions) => data_rows(chunk, layout, |row| {
-                count += 1;
+            Syntax::Delimited(layout, positions) => {
+                let grid = data_rows(chunk, layout)?;
+                count = grid.rows();
                 for &index in wanted {
                     let forms = &mut self.list[index].shape.forms;
-                    if !forms.has(Forms::TEXT)
-                        && let Some(text) = row.cell(positions[index]).text()
-                    {
-                        *forms |= Forms::of(text.as_bytes().trim_ascii());
+                    for row in 0..count {
+                        if forms.has(Forms::TEXT) {
+                            break;
+                        }
+                        if let Some(text) = grid.text(row, positions[index]) {
+                            *forms |= Forms::of(text.as_bytes().trim_ascii());
+                        }
                     }
                 }
-                Ok(())
-            })?,
+            }
             Syntax::Json => {
                 let mut indices = self.indices();
-                json::lines(chunk.text(), |line| {
+                json::lines(chunk.text, |line| {
                     count += 1;
                     json::members(line, |key, value| {
                         if indices.len() > MAX_COLUMNS {
@@ -223,17 +226,14 @@ impl Decoder {
     pub fn decode(&mut self, chunk: Chunk) -> Result<usize, Fault> {
         let mut count = 0;
         match self {
-            Self::Delimited(layout, builders) => data_rows(chunk, layout, |row| {
-                count += 1;
-                for (position, builder) in builders.iter_mut() {
-                    let cell = row.cell(*position);
-                    if builder.push(cell).is_none() {
-                        return Err(builder.complaint(&layout.names[*position], cell.raw()));
-                    }
+            Self::Delimited(layout, builders) => {
+                let grid = data_rows(chunk, layout)?;
+                count = grid.rows();
+                for (position, builder) in builders {
+                    builder.extend(&grid, *position)?;
                 }
-                Ok(())
-            })?,
-            Self::Json(members) => json::lines(chunk.text(), |line| {
+            }
+            Self::Json(members) => json::lines(chunk.text, |line| {
                 count += 1;
                 members.push(line)
             })?,

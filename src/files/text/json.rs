@@ -239,17 +239,15 @@ impl Node {
 
     fn push(&mut self, value: &str) -> Option<()> {
         match (self, value.as_bytes()[0]) {
-            (Self::Cells(cells, _), b'n') => cells.push_text(None),
+            (Self::Cells(cells, _), b'n') => cells.push(None),
             (Self::Cells(cells, is_declared), b'"') if cells.holds_text() || *is_declared => {
                 let text = serde_json::from_str(value)
                     .map_or(value[1..value.len() - 1].into(), |Text(text)| text);
-                cells.push_text(Some(&text))
+                cells.push(Some(&text))
             }
             (Self::Cells(cells, false), b'"' | b'[' | b'{') if !cells.holds_text() => None,
-            (Self::Cells(cells, _), _) if value == STAND_INS[0].1 => cells.push_text(Some("NaN")),
-            (Self::Cells(cells, _), _) => cells
-                .push_plain(value.as_bytes())
-                .or_else(|| cells.push_text(Some(value))),
+            (Self::Cells(cells, _), _) if value == STAND_INS[0].1 => cells.push(Some("NaN")),
+            (Self::Cells(cells, _), _) => cells.push(Some(value)),
             (Self::Lists(node, lengths, nulls), first @ (b'[' | b'n')) => {
                 let mut items = (first == b'[').then(|| items(value)).into_iter().flatten();
                 lengths.push(items.try_fold(0, |count, item| node.push(item).map(|()| count + 1))?);

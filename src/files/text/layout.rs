@@ -10,7 +10,7 @@ use super::cell::Forms;
 use super::chunks::{check_utf8, not_utf8, too_long};
 use super::header::{Line, Top, Word, starts_with_units};
 use super::quotes::{Quotes, whole_lines};
-use super::rows::{record_start, records, unquote};
+use super::records::{record_start, records, unquote};
 use super::{BYTE_ORDER_MARK, Dialect, Fault, MAX_COLUMNS, MAX_ROW, Separator, excerpt, line_ends};
 
 const COMMA: Separator = Separator::Byte(b',');

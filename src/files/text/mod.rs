@@ -6,12 +6,15 @@ mod builder;
 pub mod cell;
 pub mod chunks;
 pub mod columns;
+mod grid;
 mod header;
+mod index;
 pub mod json;
 mod kind;
 pub mod layout;
 pub mod quotes;
-pub mod rows;
+mod records;
+mod texts;
 mod totals;
 
 use serde::{Deserialize, Serialize};
