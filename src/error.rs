@@ -111,13 +111,18 @@ impl From<DataFusionError> for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cause = cause(self.0.find_root());
-        let mut cause = cause.as_str();
-        while let Some(rest) = WRAPPINGS.iter().find_map(|text| cause.strip_prefix(text)) {
-            cause = rest;
-        }
-        f.write_str(cause)
+        f.write_str(&message(&self.0))
     }
+}
+
+/// How an [`Error`] with this cause reads.
+pub fn message(error: &DataFusionError) -> String {
+    let cause = cause(error.find_root());
+    let mut cause = cause.as_str();
+    while let Some(rest) = WRAPPINGS.iter().find_map(|text| cause.strip_prefix(text)) {
+        cause = rest;
+    }
+    cause.into()
 }
 
 impl std::error::Error for Error {}

@@ -34,6 +34,7 @@ pub use session::{Session, SessionBuilder, Table};
 #[doc(hidden)]
 pub mod internals {
     pub use crate::engine::operator::UseMetricsExec;
+    pub use crate::error::message;
     pub use crate::files::{TextScan, Unreadable, is_unreadable};
     pub use crate::metrics::functions;
 }

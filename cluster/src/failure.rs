@@ -4,6 +4,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use arrow::error::ArrowError;
 use async_trait::async_trait;
 use ballista_core::JobId;
 use ballista_core::error::BallistaError;
@@ -16,7 +17,7 @@ use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::TaskContext;
 use datafusion::physical_plan::metrics::MetricsSet;
 use datafusion::prelude::SessionConfig;
-use evalql::internals::{Unreadable, is_unreadable};
+use evalql::internals::{Unreadable, is_unreadable, message};
 use serde::{Deserialize, Serialize};
 
 use crate::codec::Plan;
@@ -49,14 +50,25 @@ impl fmt::Display for Report {
 impl std::error::Error for Report {}
 
 fn send(error: DataFusionError) -> DataFusionError {
+    report(&error).map_or(error, |report| DataFusionError::External(Box::new(report)))
+}
+
+/// Nothing, for the errors that Ballista must see as they are in order to run the task again.
+fn report(error: &DataFusionError) -> Option<Report> {
     match error.find_root() {
-        // Ballista must see these as they are, to run the task again.
-        DataFusionError::IoError(_) => error,
-        DataFusionError::External(cause) if cause.is::<BallistaError>() => error,
-        _ => DataFusionError::External(Box::new(Report {
-            is_unreadable: is_unreadable(&error),
-            message: evalql::Error::from(error).to_string(),
-        })),
+        DataFusionError::IoError(_) => None,
+        DataFusionError::External(own) if own.is::<BallistaError>() => match own.downcast_ref()? {
+            BallistaError::DataFusionError(cause) => report(cause),
+            BallistaError::ArrowError(cause) => report(&match **cause {
+                ArrowError::DivideByZero => ArrowError::DivideByZero.into(),
+                _ => DataFusionError::Execution(cause.to_string()),
+            }),
+            _ => None,
+        },
+        root => Some(Report {
+            message: message(root),
+            is_unreadable: is_unreadable(root),
+        }),
     }
 }
 

@@ -20,6 +20,7 @@ use datafusion::physical_plan::analyze::AnalyzeExec;
 use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::replace_children_if_necessary;
 use datafusion::physical_plan::scalar_subquery::ScalarSubqueryExec;
+use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use evalql::Session;
 use evalql::internals::TextScan;
@@ -33,7 +34,7 @@ use crate::text::TextExec;
 pub const NAME: &str = "ship_to_cluster";
 
 /// Operators that give the right rows however Ballista shares their partitions out among tasks.
-const DIVISIBLE: [&str; 20] = [
+const DIVISIBLE: [&str; 18] = [
     "AggregateExec",
     "CoalescePartitionsExec",
     "CooperativeExec",
@@ -42,7 +43,6 @@ const DIVISIBLE: [&str; 20] = [
     "FilterExec",
     "GatherExec",
     "GlobalLimitExec",
-    "HashJoinExec",
     "LocalLimitExec",
     "PlaceholderRowExec",
     "ProjectionExec",
@@ -52,7 +52,6 @@ const DIVISIBLE: [&str; 20] = [
     "SortMergeJoinExec",
     "SortPreservingMergeExec",
     "TextExec",
-    "UnionExec",
     "UnnestExec",
 ];
 
@@ -139,14 +138,10 @@ fn distribute(plan: Plan, config: &ConfigOptions) -> Result<Plan> {
         Ok(Transformed::yes(new))
     };
     let plan = plan.transform_up(replace).data()?;
-    let mut config = config.clone();
-    // The scheduler makes this choice, since it knows which joins may be broadcast.
-    config.optimizer.hash_join_single_partition_threshold = 0;
-    config.optimizer.hash_join_single_partition_threshold_rows = 0;
     let rules = PhysicalOptimizer::new().rules;
     rules
         .iter()
-        .try_fold(plan, |plan, rule| rule.optimize(plan, &config))
+        .try_fold(plan, |plan, rule| rule.optimize(plan, config))
 }
 
 fn source<S: DataSource>(step: &Plan) -> Option<&S> {
@@ -189,15 +184,33 @@ fn indivisible(step: &Plan) -> Option<String> {
         let is_outer = *join.join_type() != JoinType::Inner;
         return is_outer.then(|| "an outer join or EXISTS with no equality".into());
     }
+    if step.is::<UnionExec>() {
+        // Ballista drops other branches, or waits for them for ever.
+        let is_plain = step.children().into_iter().all(is_scan);
+        return (!is_plain).then(|| "a UNION of anything but filtered tables".into());
+    }
     let is_divisible = DIVISIBLE.contains(&step.name())
         || source::<FileScanConfig>(step).is_some()
         || source::<MemorySourceConfig>(step).is_some();
     (!is_divisible).then(|| match step.name() {
-        "LazyMemoryExec" => "range() as a table; write (SELECT unnest(range(…)))".into(),
+        // Other joins sort and merge. With this one, each task would repeat the unmatched rows.
+        "HashJoinExec" => "NOT IN with a subquery (write NOT EXISTS)".into(),
+        "LazyMemoryExec" => "range() as a table (write SELECT unnest(range(…)))".into(),
         "RecursiveQueryExec" | "WorkTableExec" => "WITH RECURSIVE".into(),
         "ScalarSubqueryExec" => "a subquery in this place".into(),
         name => format!("the operator {name}"),
     })
+}
+
+fn is_scan(plan: &Plan) -> bool {
+    const ROW_BY_ROW: [&str; 4] = [
+        "CooperativeExec",
+        "FilterExec",
+        "ProjectionExec",
+        "TextExec",
+    ];
+    plan.is::<DataSourceExec>()
+        || (ROW_BY_ROW.contains(&plan.name()) && plan.children().into_iter().all(is_scan))
 }
 
 fn windows(step: &Plan) -> Option<&[Arc<dyn WindowExpr>]> {
