@@ -81,12 +81,14 @@ class Timing:
 
 
 def numbers(value: Any) -> Iterator[float]:
-    """The numbers in a JSON value, in order. Text is a group's name or a label."""
+    """The numbers in a JSON value, in order. Other text than infinity is a name or a label."""
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from numbers(item)
     elif not isinstance(value, str):
         yield np.nan if value is None else value
+    elif value.lower() in ("inf", "infinity"):
+        yield np.inf
 
 
 def fastest(timings: Sequence[Timing], by_hand: bool | None = None) -> Timing | None:

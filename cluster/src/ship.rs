@@ -151,8 +151,7 @@ fn source<S: DataSource>(step: &Plan) -> Option<&S> {
 }
 
 fn reads_files(plan: &Plan) -> bool {
-    source::<FileScanConfig>(plan).is_some()
-        || source::<TextScan>(plan).is_some()
+    (plan.is::<DataSourceExec>() && source::<MemorySourceConfig>(plan).is_none())
         || plan.children().into_iter().any(reads_files)
 }
 
