@@ -3,3 +3,5 @@
 #[cfg(feature = "cli")]
 mod cli;
 mod files;
+#[cfg(feature = "cli")]
+mod store;
