@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, Fields, Schema, SchemaRef};
+use arrow::ipc::convert::fb_to_schema;
+use arrow::ipc::reader::read_footer_length;
+use arrow::ipc::root_as_footer;
 use datafusion::catalog::Session;
 use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
@@ -20,8 +23,8 @@ use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion::physical_plan::union::UnionExec;
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
-use object_store::ObjectMeta;
 use object_store::path::Path as Key;
+use object_store::{ObjectMeta, ObjectStore, ObjectStoreExt};
 
 use super::constants::Constants;
 use super::failure::{check_same_columns, unreadable};
@@ -75,9 +78,14 @@ impl Columnar {
                 e_tag: shard.e_tag.clone(),
                 version: None,
             };
-            let schema = reader
-                .infer_schema(state, &store, std::slice::from_ref(&object))
-                .await?;
+            let schema = match arrow_footer(format, &store, &object).await? {
+                Some(schema) => schema,
+                None => {
+                    reader
+                        .infer_schema(state, &store, std::slice::from_ref(&object))
+                        .await?
+                }
+            };
             // Bounds leave out NaN, so answers must not come from them. Only the rows are counted.
             let rows = reader
                 .infer_stats(state, &store, Schema::empty().into(), &object)
@@ -207,6 +215,31 @@ impl Columnar {
             .with_limit(limit);
         reader.create_physical_plan(state, config.build()).await
     }
+}
+
+/// The schema at the end of an Arrow file. The engine looks at the start of one in a store, and
+/// trips over the padding there.
+async fn arrow_footer(
+    format: Format,
+    store: &dyn ObjectStore,
+    object: &ObjectMeta,
+) -> Result<Option<SchemaRef>> {
+    let before = |end: u64, length: usize| {
+        store.get_range(&object.location, end.saturating_sub(length as u64)..end)
+    };
+    let mut trailer = [0; 10];
+    if format == Format::Arrow && object.size > trailer.len() as u64 {
+        let bytes = before(object.size, trailer.len()).await?;
+        trailer = bytes[..].try_into().unwrap_or_default();
+    }
+    let Ok(length) = read_footer_length(trailer) else {
+        return Ok(None);
+    };
+    let footer = before(object.size - trailer.len() as u64, length).await?;
+    let schema = root_as_footer(&footer)
+        .ok()
+        .and_then(|footer| footer.schema());
+    Ok(schema.map(|schema| fb_to_schema(schema).into()))
 }
 
 fn broken(shard: &Shard, format: Format, error: &DataFusionError) -> DataFusionError {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::datasource::source::{DataSource, DataSourceExec};
 use datafusion::datasource::{TableProvider, source_as_provider};
 use datafusion::error::Result;
-use datafusion::logical_expr::{LogicalPlan, TableScan};
+use datafusion::logical_expr::{Expr, LogicalPlan, TableScan, WindowFunctionDefinition};
 use datafusion::physical_plan::ExecutionPlan;
 
 use super::scan::TextScan;
@@ -35,6 +35,26 @@ pub fn tables(plan: &LogicalPlan) -> Result<Vec<(Arc<FileTable>, Vec<usize>)>> {
         Ok(TreeNodeRecursion::Continue)
     })?;
     Ok(tables)
+}
+
+/// Whether a query merely lists a table of files, or numbers its rows with no `ORDER BY`.
+/// Users expect the order of the files then, which threads would lose.
+pub fn needs_file_order(plan: &LogicalPlan) -> Result<bool> {
+    use LogicalPlan::{Limit, Projection, SubqueryAlias, TableScan, Window};
+    let counts_rows = |call: &Expr| {
+        call.exists(|part| Ok(matches!(part, Expr::WindowFunction(call) if call.params.order_by.is_empty() && matches!(call.fun, WindowFunctionDefinition::WindowUDF(_)))))
+            .unwrap_or(false)
+    };
+    let does_more = plan.exists(|node| {
+        Ok(!matches!(
+            node,
+            Limit(_) | Projection(_) | SubqueryAlias(_) | TableScan(_)
+        ))
+    })?;
+    let numbers = plan.exists(|node| {
+        Ok(matches!(node, Window(window) if window.window_expr.iter().any(counts_rows)))
+    })?;
+    Ok((numbers || !does_more) && !tables(plan)?.is_empty())
 }
 
 fn leaves(plan: &Arc<dyn ExecutionPlan>) -> Vec<&Arc<dyn ExecutionPlan>> {

@@ -78,7 +78,10 @@ impl Session {
         sql: &str,
         plan: LogicalPlan,
     ) -> Result<Option<SendableRecordBatchStream>> {
-        let state = self.context.state();
+        let mut state = self.context.state();
+        if plans::needs_file_order(&plan)? {
+            state.config_mut().options_mut().execution.target_partitions = 1;
+        }
         let physical = match state.create_physical_plan(&plan).await {
             Ok(physical) => physical,
             Err(error) => return self.unless_types_change(sql, error.into()).await,

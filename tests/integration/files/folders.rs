@@ -1,6 +1,8 @@
 //! Tables of many files.
 
-use super::{Desk, gzip};
+use itertools::Itertools;
+
+use super::{Desk, cells, gzip};
 
 #[test]
 fn shards_are_matched_by_name() {
@@ -113,4 +115,21 @@ fn what_is_not_data_is_left_out() {
         .write("hadoop/part-1", "")
         .write("hadoop/_SUCCESS", "");
     assert_eq!(desk.rows("SELECT * FROM '@hadoop'"), "1|2");
+}
+
+#[test]
+fn rows_are_listed_and_numbered_in_the_order_of_the_file() {
+    let numbers = (1..=500_000).map(|n| n.to_string());
+    let desk = Desk::with("t.csv", format!("n\n{}", numbers.clone().join("\n")));
+    assert!(
+        cells(&desk.run("SELECT n + 0 FROM t").unwrap())
+            .into_iter()
+            .flatten()
+            .eq(numbers)
+    );
+    let numbered = "SELECT n, row_number() OVER () AS row FROM t";
+    assert_eq!(
+        desk.rows(&format!("SELECT count(*) FROM ({numbered}) WHERE n = row")),
+        "500000"
+    );
 }
