@@ -126,8 +126,9 @@ pub fn note(message: &str) {
 }
 
 fn write_aside(text: &str) {
+    progress::erase();
     // With standard error closed, there is nowhere left to say so.
-    let _ = progress::aside(|| io::stderr().write_all(text.as_bytes()));
+    let _ = io::stderr().write_all(text.as_bytes());
 }
 
 /// Whether a character would steer a terminal, or reorder the text around it.
@@ -177,7 +178,10 @@ pub fn pad_left(text: &str, width: usize) -> String {
 
 /// `1,234,567`.
 pub fn thousands(count: usize) -> String {
-    indicatif::HumanCount(count as u64).to_string()
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", thousands(count / 1000), count % 1000),
+    }
 }
 
 /// `1 row`, `1,200 rows`.

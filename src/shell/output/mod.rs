@@ -192,7 +192,7 @@ struct Stdout;
 
 impl Write for Stdout {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        progress::clear();
+        progress::stop();
         io::stdout().write(bytes)
     }
 
