@@ -170,6 +170,12 @@ fn reworded(text: &str) -> Option<String> {
             "{column} must be in GROUP BY, or inside an aggregate"
         ));
     }
+    if text.contains("no registered file format") || text.contains("Format not explicitly set") {
+        return Some(
+            "COPY: end the name in .csv, .json, .parquet or .arrow, or add STORED AS parquet"
+                .into(),
+        );
+    }
     let parameter = between(text, "Placeholder '", "' was not provided")
         .or(text.strip_prefix("No value found for placeholder with name "))?;
     Some(format!("the parameter {parameter} has no value"))

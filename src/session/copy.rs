@@ -164,6 +164,9 @@ fn writable(batch: RecordBatch, keys: &[String], is_csv: bool) -> Result<RecordB
                 "COPY: {name} is NULL in some rows, and a partition needs a value; use coalesce({name}, …)"
             );
         }
+        if is_csv && array.data_type().is_nested() {
+            return plan_err!("COPY: CSV cannot hold {name}; spread it with .*, or write Parquet");
+        }
         columns.push(match is_csv && !is_key {
             true => (
                 spreadsheet::inert(name),

@@ -135,6 +135,7 @@ impl Output {
     }
 
     pub fn write(&mut self, rows: Rows) -> Outcome {
+        let rows = spread::distinct_names(rows);
         let (follows, digits) = (self.results > 0, self.digits);
         let outcome = match &mut self.file {
             None => {

@@ -1,11 +1,12 @@
 //! Structs into columns and lists of structs into rows, for the formats that are flat.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, UInt64Array};
 use arrow::compute::{cast, is_null, nullif, take};
-use arrow::datatypes::{DataType, Field, Fields, Schema};
+use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema};
 use arrow::error::Result;
 use itertools::Itertools;
 
@@ -23,6 +24,36 @@ pub fn rows(rows: Rows) -> Outcome<Rows> {
         schema,
         batches: Box::new(rows.batches.map(|next| Ok(batch(&next?)?))),
     })
+}
+
+/// Gives a repeated name `_2`, `_3` and so on, since a reader of JSON or Parquet keeps only one.
+pub fn distinct_names(rows: Rows) -> Rows {
+    let mut taken = HashSet::new();
+    let rename = |field: &FieldRef| {
+        let (mut name, mut copy) = (field.name().clone(), 1);
+        while !taken.insert(name.clone()) {
+            copy += 1;
+            name = format!("{}_{copy}", field.name());
+        }
+        field.as_ref().clone().with_name(name)
+    };
+    let schema = Arc::new(Schema::new(
+        rows.schema.fields().iter().map(rename).collect_vec(),
+    ));
+    if schema.fields() == rows.schema.fields() {
+        return rows;
+    }
+    let named = schema.clone();
+    let batches = rows.batches.map(move |batch| {
+        Ok(RecordBatch::try_new(
+            named.clone(),
+            batch?.columns().to_vec(),
+        )?)
+    });
+    Rows {
+        schema,
+        batches: Box::new(batches),
+    }
 }
 
 fn batch(batch: &RecordBatch) -> Result<RecordBatch> {

@@ -83,11 +83,10 @@ impl Writer<'_> {
         ))?;
         if let (Some(low), Some(high)) = (first(&ends, 0)?, first(&ends, 1)?) {
             let width = compute_tick_step(low, high, 6) as f32;
-            // The rounding keeps 0.3 out of the band below it, where 0.3 / 0.1 alone would put it.
-            let band = format!("floor(round({key} / {width:?}, 6)) * {width}");
             slicing.key = match width.fract() == 0.0 {
-                true => format!("TRY_CAST({band} AS BIGINT)"),
-                false => format!("round({band}, 12)"),
+                true => format!("TRY_CAST(floor({key} / {width:?}) AS BIGINT) * {width}"),
+                // The rounding keeps 0.3 out of the band below, where 0.3 / 0.1 alone would put it.
+                false => format!("round(floor(round({key} / {width:?}, 6)) * {width}, 12)"),
             };
             slicing.groups = Groups::Bands(width);
         }

@@ -71,6 +71,12 @@ fn a_failed_copy_writes_nothing() {
     }
     let sql = format!("COPY (SELECT nullif(y, 1) AS g, s FROM t) {BY_GROUP}");
     folder.sql(&sql).fails(1, &["g is NULL"]);
+    folder
+        .sql("COPY (SELECT f1_ci(p, y) FROM t) TO 'o.csv'")
+        .fails(1, &["spread it"]);
+    folder
+        .sql("COPY t TO 'out/'")
+        .fails(1, &["STORED AS parquet"]);
     assert_eq!(folder.entries("."), ["t.csv"]);
 }
 

@@ -43,6 +43,15 @@ fn json_nests_and_flat_formats_spread() {
 }
 
 #[test]
+fn a_repeated_name_is_numbered() {
+    let sql = "SELECT a.s, b.s FROM t a, t b WHERE a.s = 0.9 AND b.s = 0.1";
+    assert_eq!(
+        printed(&["--format=ndjson"], sql),
+        "{\"s\":0.9,\"s_2\":0.1}\n"
+    );
+}
+
+#[test]
 fn rounding_keeps_a_small_rate() {
     let sql = "SELECT 2.0 / 3 AS a, 0.000001 AS far";
     assert_holds(&printed(&[], sql), &[" 0.6667 ", " 1e-6 "]);
