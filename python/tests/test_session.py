@@ -93,7 +93,15 @@ def test_threads_query_at_once():
 
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_can_query():
-    table = scores(0)
-    assert auc(table) == expected_auc(table)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(auc, [table]).get(timeout=60) == expected_auc(table)
+    table, session = scores(0), evalql.Session()
+    session.register("t", table)
+
+    def check():
+        rows = session.sql("SELECT auc(s, y) AS auc FROM t").to_pylist()
+        assert [rows[0]["auc"], auc(table)] == [expected_auc(table)] * 2
+
+    check()
+    child = multiprocessing.get_context("fork").Process(target=check, daemon=True)
+    child.start()
+    child.join(timeout=60)
+    assert child.exitcode == 0

@@ -11,23 +11,23 @@ mod exec;
 mod intake;
 mod keys;
 mod table;
+mod threads;
 mod windows;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
-use datafusion::common::{exec_datafusion_err, internal_datafusion_err};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub use windows::{InterruptWindows, cancellation};
 
 use self::aggregation::Aggregation;
 use self::exec::MetricsExec;
+use self::threads::Threads;
 use super::plan::Bound;
 
 /// Replaces each two-stage aggregate that holds a metric. It must run before the stock rules
@@ -37,10 +37,7 @@ pub struct UseMetricsExec(Arc<Threads>);
 
 impl UseMetricsExec {
     pub fn new(threads: usize) -> Self {
-        Self(Arc::new(Threads {
-            count: threads,
-            pool: OnceLock::new(),
-        }))
+        Self(Arc::new(Threads::new(threads)))
     }
 
     /// Whether `plan` is an aggregate whose partial results would be as large as its rows.
@@ -90,35 +87,5 @@ impl PhysicalOptimizerRule for UseMetricsExec {
             None => Ok(Transformed::no(plan)),
         };
         plan.transform_up(replace).data()
-    }
-}
-
-/// The threads that sort and resample, started when first needed.
-#[derive(Debug)]
-struct Threads {
-    count: usize,
-    pool: OnceLock<Result<ThreadPool, String>>,
-}
-
-impl Threads {
-    async fn run<T: Send + 'static>(
-        &self,
-        job: impl FnOnce() -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let pool = self.pool.get_or_init(|| {
-            // Without a handler, a panic would abort the process instead of failing the query.
-            let builder = ThreadPoolBuilder::new()
-                .num_threads(self.count)
-                .panic_handler(drop);
-            builder.build().map_err(|error| error.to_string())
-        });
-        let pool = pool
-            .as_ref()
-            .map_err(|error| exec_datafusion_err!("cannot start threads: {error}"))?;
-        let (sender, receiver) = tokio::sync::oneshot::channel();
-        pool.spawn(|| drop(sender.send(job())));
-        receiver
-            .await
-            .map_err(|_| internal_datafusion_err!("a metric panicked"))?
     }
 }
