@@ -1,7 +1,7 @@
 //! The limits of a session.
 
 use std::num::NonZero;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use datafusion::execution::disk_manager::DiskManager;
 use datafusion::execution::memory_pool::FairSpillPool;
@@ -44,7 +44,7 @@ impl SessionBuilder {
             .with_target_partitions(self.threads.map_or(0, NonZero::get))
             .with_information_schema(true)
             .set_bool("datafusion.sql_parser.collect_spans", true);
-        let memory_limit = self.memory_limit.unwrap_or_else(|| usable_memory() / 2);
+        let memory_limit = self.memory_limit.unwrap_or_else(|| *USABLE_MEMORY / 2);
         let disk = DiskManager::builder().with_temp_file_factory(Arc::new(UnnamedFiles));
         let runtime = RuntimeEnvBuilder::new()
             .with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)))
@@ -76,9 +76,9 @@ impl SessionBuilder {
     }
 }
 
-fn usable_memory() -> usize {
+static USABLE_MEMORY: LazyLock<usize> = LazyLock::new(|| {
     let mut system = System::new();
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
     let container = system.cgroup_limits().map(|limits| limits.total_memory);
     container.unwrap_or(u64::MAX).min(system.total_memory()) as usize
-}
+});

@@ -27,7 +27,13 @@ impl Session {
 
     /// Makes Arrow data the table `name`, without copying it.
     pub fn register_table(&self, name: &str, table: Table) -> Result<()> {
-        let table = MemTable::try_new(table.schema, vec![table.batches])?;
+        // Threads share out whole batches, and a NumPy array comes as one.
+        const ROWS: usize = 1 << 16;
+        let slices = table.batches.iter().flat_map(|batch| {
+            let starts = (0..batch.num_rows()).step_by(ROWS);
+            starts.map(|start| batch.slice(start, ROWS.min(batch.num_rows() - start)))
+        });
+        let table = MemTable::try_new(table.schema, vec![slices.collect()])?;
         self.context
             .register_table(TableReference::bare(name), Arc::new(table))?;
         Ok(())
