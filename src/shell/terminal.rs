@@ -45,13 +45,22 @@ impl Screen {
     pub fn wrap(self, lead: &str, text: &str) -> String {
         let width = self.width.clamp(lead.len() + 20, 100);
         let mut lines = vec![lead.to_owned()];
-        for word in text.split_whitespace() {
+        // A short call, such as `f1(p, y)`, stays on one line.
+        let is_open = |word: &str| word.len() < 24 && word.rfind('(') > word.rfind(')');
+        let words = text.split_whitespace().map(String::from);
+        for word in words.coalesce(|a, b| {
+            if is_open(&a) {
+                Ok(format!("{a} {b}"))
+            } else {
+                Err((a, b))
+            }
+        }) {
             match lines.last_mut() {
-                Some(line) if line.len() == lead.len() => *line += word,
+                Some(line) if line.len() == lead.len() => *line += &word,
                 Some(line) if line.width() + 1 + word.width() < width => {
                     *line += &format!(" {word}")
                 }
-                _ => lines.push(" ".repeat(lead.len()) + word),
+                _ => lines.push(" ".repeat(lead.len()) + &word),
             }
         }
         lines.join("\n") + "\n"

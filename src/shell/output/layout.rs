@@ -16,8 +16,7 @@ pub const END_ROWS: usize = 20;
 const NARROW: usize = 16;
 /// Titles are wrapped to this width before that.
 const NARROW_TITLE: usize = 10;
-/// Where a title may break.
-const JOINTS: [char; 4] = [' ', '(', '.', '_'];
+
 /// A wide result is continued below itself if that takes at most this many lines.
 const STACKED_LINES: usize = 60;
 const NULL: &str = "NULL";
@@ -122,7 +121,7 @@ fn fit(columns: &[Column], cells: &[usize], room: usize) -> (Vec<usize>, Range<u
             };
             let longest = column
                 .title
-                .split_inclusive(JOINTS)
+                .split_inclusive([' ', '.'])
                 .map(|piece| piece.trim_end().width())
                 .max();
             let title = wrapped(
@@ -155,10 +154,10 @@ fn fit(columns: &[Column], cells: &[usize], room: usize) -> (Vec<usize>, Range<u
     (widest.unwrap_or(narrowest), hidden)
 }
 
-/// A title on lines of at most `width`.
+/// A title on lines of at most `width`, broken where a call has its joints.
 fn wrapped(title: &str, width: usize) -> String {
     let mut lines = vec![String::new()];
-    for piece in title.split_inclusive(JOINTS) {
+    for piece in title.split_inclusive([' ', '(', '.', '_']) {
         match lines.last_mut() {
             Some(line) if line.is_empty() || line.width() + piece.trim_end().width() <= width => {
                 *line += piece;

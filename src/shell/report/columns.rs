@@ -1,5 +1,7 @@
 //! The columns that a request names, or the likely ones when it names too few.
 
+use arrow::array::StringArray;
+use arrow::compute::ilike;
 use arrow::datatypes::{DataType, Field, Schema};
 use itertools::Itertools;
 
@@ -30,6 +32,17 @@ pub fn find<'a>(schema: &'a Schema, name: &str) -> Outcome<&'a Field> {
         let hint = hint(name, "columns", fields().map(|field| field.name().as_str()));
         Failure::Usage(format!("no column is named {name}{hint}"))
     })
+}
+
+/// The columns whose names match a `LIKE` pattern.
+pub fn like<'a>(schema: &'a Schema, pattern: &str) -> Outcome<Vec<&'a Field>> {
+    let names = StringArray::from_iter_values(schema.fields().iter().map(|field| field.name()));
+    let matches = ilike(&names, &StringArray::new_scalar(pattern))?;
+    Ok(matches
+        .values()
+        .set_indices()
+        .map(|index| schema.field(index))
+        .collect())
 }
 
 pub fn is_list(kind: &DataType) -> bool {

@@ -21,8 +21,9 @@ pub struct Model {
     pub threshold: Option<f64>,
     /// What a row needs in order to count.
     pub conditions: Vec<String>,
-    positive: Option<String>,
+    pub positive: Option<String>,
     labels: Option<String>,
+    pred_in_words: Option<String>,
 }
 
 impl Model {
@@ -55,10 +56,15 @@ impl Model {
             .as_ref()
             .map(|it| (it, columns::find(schema, it)))
         {
-            Some((pattern, Err(_))) if pattern.contains('%') => (
-                Some(format!("columns_like({})", text_literal(pattern))),
-                true,
-            ),
+            Some((pattern, Err(_))) if pattern.contains('%') => {
+                for field in columns::like(schema, pattern)? {
+                    column(field);
+                }
+                (
+                    Some(format!("columns_like({})", text_literal(pattern))),
+                    true,
+                )
+            }
             Some((names, Err(_))) if names.contains(',') => {
                 let fields: Vec<_> = names
                     .split(',')
@@ -87,7 +93,9 @@ impl Model {
         }
         let labels = labels.iter().map(|label| text_literal(label)).join(", ");
         let labels = (!labels.is_empty()).then(|| format!("[{labels}]"));
+        let mut pred_in_words = pred.clone();
         if let (Some(score), None, true) = (&score, &pred, has_list) {
+            pred_in_words = Some("the class with the highest score".into());
             pred = Some(match &labels {
                 Some(labels) => format!("array_element({labels}, argmax({score}) + 1)"),
                 None => format!("argmax({score})"),
@@ -97,6 +105,7 @@ impl Model {
             truth,
             score,
             pred,
+            pred_in_words,
             has_list,
             is_binary: !has_list,
             threshold: request.threshold,
@@ -104,10 +113,6 @@ impl Model {
             positive: request.positive.as_deref().map(text_literal),
             labels,
         })
-    }
-
-    pub fn has_positive(&self) -> bool {
-        self.positive.is_some()
     }
 
     /// A metric of the predicted labels, if there are any. `rest` follows the truth.
@@ -158,7 +163,7 @@ impl Model {
                 .as_ref()
                 .map(|it| format!("Positive label: {it}")),
             self.score.as_ref().map(|it| format!("Score: {it}")),
-            self.pred
+            self.pred_in_words
                 .as_ref()
                 .map(|it| format!("Prediction: {it}"))
                 .or(threshold),

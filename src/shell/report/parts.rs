@@ -49,7 +49,7 @@ pub fn report(engine: &Engine, request: &Request, has_plots: bool) -> Outcome<Re
         has_probabilities: false,
         part: Part::default(),
     };
-    let slicings = Slicing::of(&schema, &request.by)?;
+    let slicings = Slicing::of(&schema, &request.by, &writer.model.truth)?;
     let mut parts = vec![writer.rows()?];
     writer.learn_kind()?;
     parts.push(writer.headline()?);
@@ -135,7 +135,9 @@ impl Writer<'_> {
         let skipped = count(1)?;
         self.rows = count(0)?;
         if self.rows == 0 {
-            return Err(Failure::Failed(format!("no row has {counts}")));
+            return Err(Failure::Failed(
+                "no row has both a truth and the model's output".into(),
+            ));
         }
         self.add(Block::Figures(Grid::new(&totals, 0)?));
         if skipped > 0 {
@@ -175,8 +177,18 @@ impl Writer<'_> {
         };
         let model = &self.model;
         let mut is_binary = model.is_binary;
-        if is_binary && !model.has_positive() {
-            let (truth, pred) = (&model.truth, model.pred.as_ref());
+        let (truth, pred) = (&model.truth, model.pred.as_ref());
+        if let Some(label) = &model.positive {
+            let share = format!(
+                "SELECT selection_rate({truth}, positive => {label}) {}",
+                self.from()
+            );
+            if first(&self.ask(&share)?, 0)? == Some(0.0) {
+                return Err(Failure::Usage(format!(
+                    "--positive: {truth} never holds {label}"
+                )));
+            }
+        } else if is_binary {
             is_binary = accepts(Some(format!("tp({}, {truth})", pred.unwrap_or(truth))))?;
             if model.score.is_some()
                 && !is_binary

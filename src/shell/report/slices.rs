@@ -8,7 +8,7 @@ use kuva::render::render_utils::compute_tick_step;
 use super::grid::Grid;
 use super::parts::{MAX_ROWS, Writer, first, select};
 use super::{Block, Part, columns};
-use crate::shell::failure::Outcome;
+use crate::shell::failure::{Failure, Outcome};
 use crate::shell::plot::{Axes, Figure};
 use crate::syntax::quoting::{quoted_name, spelled_name, text_literal};
 
@@ -35,11 +35,19 @@ enum Groups {
 }
 
 impl Slicing {
-    pub fn of(schema: &Schema, names: &[String]) -> Outcome<Vec<Self>> {
+    pub fn of(schema: &Schema, names: &[String], truth: &str) -> Outcome<Vec<Self>> {
         let fields: Vec<_> = names
             .iter()
             .map(|it| columns::find(schema, it))
             .try_collect()?;
+        if fields
+            .iter()
+            .any(|field| spelled_name(field.name()) == truth)
+        {
+            return Err(Failure::Usage(format!(
+                "{truth} is the truth, so it cannot be in --by"
+            )));
+        }
         let slicings = fields.into_iter().unique().map(|field| Self {
             column: field.name().clone(),
             is_number: field.data_type().is_numeric(),
@@ -217,8 +225,8 @@ impl Writer<'_> {
         ))?;
         let flagged = worst.columns().last().and_then(|it| it.as_boolean_opt());
         let note = match flagged.map_or(0, |it| it.true_count()) {
-            0 => "No slice is worse than overall by more than chance",
-            _ => "A slice is marked worse when chance does not explain it",
+            0 => format!("No slice of {MIN_ROWS} rows or more is worse than chance would explain"),
+            _ => "A slice is marked worse when chance does not explain it".into(),
         };
         if worst.num_rows() > 0 {
             self.add(Block::Table(Grid::new(&worst, 1)?));

@@ -53,6 +53,12 @@ fn the_threshold_and_the_positive_label_are_stated_and_used() {
     folder
         .run(&["report", "t.csv", "--truth=g", "--score=s"])
         .fails(2, &["--positive"]);
+    folder
+        .run(&["report", "t.csv", "--truth=g", "--score=s", "--positive=c"])
+        .fails(2, &["never holds 'c'"]);
+    folder
+        .run(&["report", "t.csv", "--truth=y", "--score=s", "--by=y"])
+        .fails(2, &["y is the truth"]);
 }
 
 #[test]
@@ -63,12 +69,19 @@ fn many_classes_come_from_labels_or_from_a_score_for_each() {
     // The classes have F1 1, 2/3 and 2/3.
     let figures = ["Multi-class", "accuracy 0.750", "macro F1 0.778"];
     assert_holds(&summary(&folder, "t.csv", "--truth y --pred p"), &figures);
+    folder.write(
+        "t.csv",
+        &format!("y,p,prob_0,prob_1,prob_2\n{rows}cat,dog,,.5,.5\n"),
+    );
     let text = summary(
         &folder,
         "t.csv",
         "--truth y --score prob_% --labels cat,dog,fox",
     );
-    assert_holds(&text, &[&figures[..], &["top-2 accuracy 1.000"]].concat());
+    assert_holds(
+        &text,
+        &[&figures[..], &["top-2 accuracy 1.000", "rows skipped 1"]].concat(),
+    );
     folder.write("t.csv", &format!("y,p,cat,dog,fox\n{rows}"));
     assert_holds(
         &summary(&folder, "t.csv", "--truth y --score fox,cat,dog"),
