@@ -8,7 +8,8 @@ use datafusion::common::ScalarValue;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::aggregate::AggregateFunctionExpr;
-use datafusion::physical_expr::expressions::Literal;
+use datafusion::physical_expr::expressions::{Column, Literal};
+use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_plan::aggregates::{AggregateExec, PhysicalGroupBy, evaluate_group_by};
 use itertools::Itertools;
 
@@ -123,6 +124,21 @@ impl Aggregation {
         self.aggregates
             .iter()
             .flat_map(|aggregate| &aggregate.recipe)
+    }
+
+    /// The input's columns that an expression computes with, and so needs in their declared types.
+    pub fn columns_in_expressions(&self) -> Vec<usize> {
+        let exprs = self
+            .group_by
+            .expr()
+            .iter()
+            .map(|(key, _)| key)
+            .chain(&self.inputs);
+        let computed = exprs.filter(|expr| !expr.is::<Column>());
+        computed
+            .flat_map(collect_columns)
+            .map(|column| column.index())
+            .collect()
     }
 
     /// Whether partial results would be as large as the rows themselves.

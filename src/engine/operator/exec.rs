@@ -22,9 +22,9 @@ use futures::future::try_join_all;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 
-use super::Threads;
 use super::aggregation::Aggregation;
 use super::intake::{Dealt, Intake};
+use super::{Threads, scan};
 use crate::summary::{Memory, Workspace};
 
 #[derive(Debug)]
@@ -116,7 +116,16 @@ impl ExecutionPlan for MetricsExec {
     }
 
     fn execute(&self, _: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let inputs = execute_stream_partitioned(Arc::clone(&self.input), Arc::clone(&context))?;
+        let batch_size = context.session_config().batch_size();
+        let inputs = match scan::direct(
+            &self.input,
+            &self.aggregation,
+            self.threads.count,
+            batch_size,
+        ) {
+            Some(inputs) => inputs,
+            None => execute_stream_partitioned(Arc::clone(&self.input), Arc::clone(&context))?,
+        };
         let pool = Arc::clone(context.memory_pool());
         let memory = Arc::new(Pool {
             reservation: MemoryConsumer::new("metrics").register(&pool),
@@ -129,7 +138,7 @@ impl ExecutionPlan for MetricsExec {
                 inputs.len().max(self.threads.count),
             )),
             threads: Arc::clone(&self.threads),
-            batch_size: context.session_config().batch_size(),
+            batch_size,
         };
         let results = stream::once(run.results(inputs)).try_flatten();
         Ok(Box::pin(RecordBatchStreamAdapter::new(

@@ -10,6 +10,7 @@ mod buckets;
 mod exec;
 mod intake;
 mod keys;
+mod scan;
 mod table;
 mod threads;
 mod windows;
