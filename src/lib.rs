@@ -18,7 +18,8 @@
 mod engine;
 mod error;
 mod files;
-mod metrics;
+#[doc(hidden)]
+pub mod metrics;
 mod session;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

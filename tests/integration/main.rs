@@ -5,3 +5,4 @@ mod cli;
 mod files;
 #[cfg(feature = "cli")]
 mod store;
+mod metrics;
