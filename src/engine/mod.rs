@@ -7,6 +7,7 @@
 mod accumulator;
 mod decode;
 mod feeds;
+mod lookup;
 pub mod operator;
 mod plan;
 mod results;
@@ -18,6 +19,7 @@ mod witness;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use arrow::error::ArrowError;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::FunctionRegistry;
 use datafusion::prelude::SessionContext;
@@ -51,6 +53,12 @@ pub fn register(context: &SessionContext) -> Result<()> {
     context.add_analyzer_rule(Arc::new(plan::GroupedByTruth));
     context.add_optimizer_rule(Arc::new(plan::Fuse));
     Ok(())
+}
+
+impl From<ArrowError> for summary::Error {
+    fn from(error: ArrowError) -> Self {
+        Self::Invalid(error.to_string())
+    }
 }
 
 /// Names the function at fault.

@@ -157,15 +157,22 @@ impl Function {
     pub fn example(&self) -> String {
         let Metric { name, example, .. } = self.metric;
         let renamed = example.replace(&format!(" {name}("), &format!(" {}(", self.name));
-        let second_model = [("(p,", "(p, p_b,"), ("(score,", "(score, score_b,")];
-        match second_model
-            .iter()
-            .find(|(first, _)| renamed.contains(first))
-        {
-            _ if !self.is_test() => renamed,
-            Some((one, two)) if renamed.contains("FROM preds") => renamed.replace(one, two),
-            _ => "SELECT auc_test(score, score_b, y) FROM preds".into(),
+        if !self.is_test() {
+            return renamed;
         }
+        // Only `preds` has a second model. Elsewhere the model meets a variant of itself.
+        let second_models = [
+            ("(p,", "(p, p_b,"),
+            ("(p)", "(p, p_b)"),
+            ("(score, y", "(score, score_b, y"),
+            ("(score,", "(score, round(score, 1),"),
+            ("(pred,", "(pred, 0.9 * pred,"),
+            ("(probs,", "(probs, array_reverse(probs),"),
+        ];
+        let second = second_models
+            .iter()
+            .find(|(first, _)| renamed.contains(first));
+        second.map_or(renamed.clone(), |(one, two)| renamed.replace(one, two))
     }
 }
 

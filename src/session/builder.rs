@@ -1,16 +1,15 @@
 //! The limits of a session.
 
 use std::num::NonZero;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use datafusion::execution::disk_manager::DiskManager;
-use datafusion::execution::memory_pool::FairSpillPool;
 use datafusion::execution::runtime_env::RuntimeEnvBuilder;
 use datafusion::execution::{FunctionRegistry, SessionStateBuilder};
 use datafusion::physical_optimizer::optimizer::PhysicalOptimizer;
 use datafusion::prelude::{SessionConfig, SessionContext};
-use sysinfo::{MemoryRefreshKind, System};
 
+use super::memory::{DEFAULT_LIMIT, Pool};
 use super::spill::UnnamedFiles;
 use crate::engine::operator::{InterruptWindows, UseMetricsExec};
 use crate::files::{Files, Stores};
@@ -44,10 +43,10 @@ impl SessionBuilder {
             .with_target_partitions(self.threads.map_or(0, NonZero::get))
             .with_information_schema(true)
             .set_bool("datafusion.sql_parser.collect_spans", true);
-        let memory_limit = self.memory_limit.unwrap_or_else(|| *USABLE_MEMORY / 2);
+        let memory_limit = self.memory_limit.unwrap_or_else(|| *DEFAULT_LIMIT);
         let disk = DiskManager::builder().with_temp_file_factory(Arc::new(UnnamedFiles));
         let runtime = RuntimeEnvBuilder::new()
-            .with_memory_pool(Arc::new(FairSpillPool::new(memory_limit)))
+            .with_memory_pool(Arc::new(Pool::new(memory_limit)))
             .with_object_store_registry(Arc::new(Stores::default()))
             .with_disk_manager_builder(disk);
 
@@ -75,10 +74,3 @@ impl SessionBuilder {
         })
     }
 }
-
-static USABLE_MEMORY: LazyLock<usize> = LazyLock::new(|| {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let container = system.cgroup_limits().map(|limits| limits.total_memory);
-    container.unwrap_or(u64::MAX).min(system.total_memory()) as usize
-});

@@ -3,6 +3,7 @@
 mod builder;
 mod copy;
 pub(crate) mod draft;
+mod memory;
 mod run;
 mod slices;
 mod spill;

@@ -51,9 +51,27 @@ pub struct Classes(Tally<[Total; 4]>);
 impl Classes {
     #[inline]
     pub fn add(&mut self, pred: LabelId, truth: LabelId, weight: f64) {
+        let [of_truth, of_pred] = Self::slots(pred, truth);
+        self.0.at(truth)[of_truth] += weight;
+        self.0.at(pred)[of_pred] += weight;
+    }
+
+    /// Where a row counts for its true class, and for its predicted one.
+    #[inline]
+    pub fn slots(pred: LabelId, truth: LabelId) -> [usize; 2] {
         let hit = usize::from(pred == truth);
-        self.0.at(truth)[hit] += weight;
-        self.0.at(pred)[2 + hit] += weight;
+        [hit, 2 + hit]
+    }
+
+    /// Adds unweighted rows that were counted by class and slot.
+    pub fn add_counts(&mut self, counts: &[[u32; 4]]) {
+        for (id, counts) in (0..).zip(counts).filter(|(_, counts)| **counts != [0; 4]) {
+            self.0
+                .at(id)
+                .iter_mut()
+                .zip(counts)
+                .for_each(|(total, &count)| _ = total.plus_whole(count.into()));
+        }
     }
 
     /// Each class with its `[fn, tp, fp]`.

@@ -6,10 +6,13 @@ use bytemuck::{Pod, Zeroable};
 pub trait Entry: Pod + Send + Sync {
     const WEIGHTED: bool;
     type Key: Key;
+    /// The entry with room for its class, as the sign of its weight.
+    type Signed: Entry;
 
     fn new(key: Self::Key, weight: f64) -> Self;
     fn key(self) -> u64;
     fn weight(self) -> f64;
+    fn signed(self, sign: f32) -> Self::Signed;
 }
 
 /// A key as wide as its score's type. Alone, it is an entry of weight 1.
@@ -34,6 +37,15 @@ impl Key for u64 {
 impl<K: Key> Entry for K {
     const WEIGHTED: bool = false;
     type Key = K;
+    type Signed = Weighted<K, f32>;
+
+    #[inline]
+    fn signed(self, sign: f32) -> Self::Signed {
+        Weighted {
+            key: self,
+            weight: sign,
+        }
+    }
 
     #[inline]
     fn new(key: K, _: f64) -> Self {
@@ -53,18 +65,45 @@ impl<K: Key> Entry for K {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
-pub struct Weighted<K> {
+pub struct Weighted<K, W = f64> {
     key: K,
-    weight: f64,
+    weight: W,
 }
 
-impl<K: Key> Entry for Weighted<K> {
+pub trait Weight: Pod + Send + Sync + Into<f64> {
+    fn narrow(weight: f64) -> Self;
+}
+
+impl Weight for f32 {
+    #[inline]
+    fn narrow(weight: f64) -> Self {
+        weight as f32
+    }
+}
+
+impl Weight for f64 {
+    #[inline]
+    fn narrow(weight: f64) -> Self {
+        weight
+    }
+}
+
+impl<K: Key, W: Weight> Entry for Weighted<K, W> {
     const WEIGHTED: bool = true;
     type Key = K;
+    type Signed = Self;
+
+    #[inline]
+    fn signed(self, sign: f32) -> Self {
+        Self::new(self.key, self.weight() * f64::from(sign))
+    }
 
     #[inline]
     fn new(key: K, weight: f64) -> Self {
-        Self { key, weight }
+        Self {
+            key,
+            weight: W::narrow(weight),
+        }
     }
 
     #[inline]
@@ -74,7 +113,7 @@ impl<K: Key> Entry for Weighted<K> {
 
     #[inline]
     fn weight(self) -> f64 {
-        self.weight
+        { self.weight }.into()
     }
 }
 

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{Error, Result, Scale};
 
 /// The weight of each class at or above one score.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Point {
     pub key: u64,
     pub tp: f64,

@@ -13,16 +13,16 @@ use super::sort::key_range;
 use super::{Entry, Point, Result, Scratch, Total, Workspace};
 
 /// A section of this many entries sorts within the cache.
-const IDEAL_ENTRIES: usize = 1 << 16;
+const IDEAL_ENTRIES: usize = 40_000;
 /// Past this many, cutting again costs less than the cache misses.
 const MOST_ENTRIES: usize = 1 << 21;
 const MOST_CUTS: usize = 1024;
 const SAMPLES_PER_CUT: usize = 16;
 
 /// Whether this many entries are better cut up than sorted at once.
-pub(super) fn worth_cutting<E>(entries: usize, workspace: &Workspace) -> bool {
+pub(super) fn worth_cutting<E: Entry>(entries: usize, workspace: &Workspace) -> bool {
     // Sorting at once also keeps every point.
-    let fits = workspace.allowance() / (2 * size_of::<E>() + size_of::<Point>());
+    let fits = workspace.allowance() / (Scratch::<E>::BYTES_PER_ENTRY + size_of::<Point>());
     entries > (2 * IDEAL_ENTRIES).min(fits)
 }
 
@@ -44,7 +44,7 @@ impl<E> Default for Section<E> {
     }
 }
 
-pub(super) struct Sections<'a, E> {
+pub(super) struct Sections<'a, E: Entry> {
     sections: Vec<Section<E>>,
     /// The point before each section, and the one after the last.
     bounds: Vec<Point>,
@@ -135,8 +135,8 @@ impl<E: Entry> Section<E> {
 }
 
 /// The most entries that one thread sorts at once.
-fn sortable<E>(workspace: &Workspace) -> usize {
-    (workspace.allowance() / (2 * size_of::<E>())).min(MOST_ENTRIES)
+fn sortable<E: Entry>(workspace: &Workspace) -> usize {
+    (workspace.allowance() / Scratch::<E>::BYTES_PER_ENTRY).min(MOST_ENTRIES)
 }
 
 fn cut<E: Entry>(piles: [Pile<E>; 2], workspace: &Workspace) -> Result<Vec<Section<E>>> {

@@ -2,8 +2,6 @@
 
 use super::Entry;
 
-/// Below this many entries, comparing beats counting.
-const FEW: usize = 400;
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 
@@ -17,8 +15,12 @@ pub(super) fn key_range<E: Entry>(entries: &[E], range: (u64, u64)) -> (u64, u64
 /// of them or leaves few neighbours out of order, however wide the keys are.
 #[multiversion::multiversion(targets = "simd")]
 pub(super) fn sort<E: Entry>(entries: &mut [E], spare: &mut Vec<E>) {
-    if entries.len() < FEW {
-        return entries.sort_unstable_by_key(|entry| entry.key());
+    match entries.len() {
+        0..=1 => return,
+        2..=16 => return sort_few::<E, 16>(entries),
+        17..=32 => return sort_few::<E, 32>(entries),
+        33..=64 => return sort_few::<E, 64>(entries),
+        _ => {}
     }
     let (low, high) = key_range(entries, (u64::MAX, 0));
     if low == high {
@@ -57,6 +59,28 @@ pub(super) fn sort<E: Entry>(entries: &mut [E], spare: &mut Vec<E>) {
     }
 }
 
+/// Puts each entry after as many as have a lower key. Comparing all pairs in vectors costs less
+/// than the branches that a comparison sort would mispredict.
+#[inline(always)]
+fn sort_few<E: Entry, const MOST: usize>(entries: &mut [E]) {
+    let (mut unsorted, mut keys) = ([E::zeroed(); MOST], [0; MOST]);
+    for (index, &entry) in entries.iter().enumerate().take(MOST) {
+        (unsorted[index], keys[index]) = (entry, entry.key());
+    }
+    let mut lower = [0u64; MOST];
+    for entry in &*entries {
+        for lane in 0..MOST {
+            lower[lane] += u64::from(entry.key() < keys[lane]);
+        }
+    }
+    let mut tied = [0u8; MOST];
+    for (&entry, &lower) in unsorted.iter().zip(&lower).take(entries.len()) {
+        let tied = &mut tied[lower as usize % MOST];
+        entries[lower as usize + usize::from(*tied)] = entry;
+        *tied += 1;
+    }
+}
+
 #[inline(always)]
 fn distribute<E: Entry>(
     from: &[E],
@@ -84,7 +108,7 @@ mod tests {
     #[test]
     fn agrees_with_the_standard_sort() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        for length in [0, 399, 400, 5_000] {
+        for length in [0, 2, 16, 17, 33, 63, 64, 65, 400, 5_000] {
             for bits in [1, 11, 22, 23, 40, 64] {
                 let keys = (0..length).map(|_| random.next_u64() >> (64 - bits));
                 let mut keys: Vec<u64> = keys.chain((bits == 40).then_some(u64::MAX)).collect();

@@ -18,6 +18,20 @@ impl Total {
     pub fn get(self) -> f64 {
         self.sum + self.error
     }
+
+    /// Adds a term, and returns the sum so far.
+    #[inline]
+    pub fn plus(&mut self, term: f64) -> f64 {
+        *self += term;
+        self.get()
+    }
+
+    /// The same for a sum of whole numbers, which has no error to track.
+    #[inline]
+    pub fn plus_whole(&mut self, term: f64) -> f64 {
+        self.sum += term;
+        self.sum
+    }
 }
 
 impl AddAssign<f64> for Total {

@@ -8,14 +8,14 @@ use super::{Entry, Point, Result, Total, Workspace};
 const STRIDE: usize = 1024;
 
 /// Buffers that are reused from one group or section to the next.
-pub struct Scratch<E> {
-    sorted: [Vec<E>; 2],
-    spare: Vec<E>,
+pub struct Scratch<E: Entry> {
+    sorted: Vec<E::Signed>,
+    spare: Vec<E::Signed>,
     stride: Vec<Point>,
     pub(super) points: Vec<Point>,
 }
 
-impl<E> Default for Scratch<E> {
+impl<E: Entry> Default for Scratch<E> {
     fn default() -> Self {
         let (sorted, spare, stride, points) = Default::default();
         Self {
@@ -28,6 +28,9 @@ impl<E> Default for Scratch<E> {
 }
 
 impl<E: Entry> Scratch<E> {
+    /// The memory that tracing takes for each entry.
+    pub(super) const BYTES_PER_ENTRY: usize = 2 * size_of::<E::Signed>();
+
     /// Visits the point after each distinct score of `[negatives, positives]`, in rank order.
     /// Every slice begins with the point before it, the first with `start`.
     pub(super) fn trace(
@@ -37,71 +40,87 @@ impl<E: Entry> Scratch<E> {
         workspace: &Workspace,
         visit: &mut dyn FnMut(&[Point]),
     ) -> Result<()> {
-        for (pile, sorted) in piles.iter().zip(&mut self.sorted) {
-            sorted.clear();
-            pile.visit(workspace, |entries| sorted.extend_from_slice(entries))?;
-            sort(sorted, &mut self.spare);
+        // One sort of both classes beats two and a merge, whose every step waits for the last.
+        self.sorted.clear();
+        for (pile, sign) in piles.iter().zip([-1.0, 1.0]) {
+            pile.visit(workspace, |entries| {
+                self.sorted
+                    .extend(entries.iter().map(|entry| entry.signed(sign)))
+            })?;
         }
-        let [negatives, positives] = &self.sorted;
-        let room = (negatives.len() + positives.len()).min(STRIDE) + 2;
+        sort(&mut self.sorted, &mut self.spare);
+        let room = self.sorted.len().min(STRIDE) + 1;
         if self.stride.len() < room {
             self.stride.resize(room, start);
         }
-        merge(negatives, positives, start, &mut self.stride, visit);
+
+        let mut sums = Sums {
+            start,
+            ..Sums::default()
+        };
+        self.stride[0] = start;
+        for offset in (0..self.sorted.len()).step_by(STRIDE) {
+            let (entries, rest) =
+                self.sorted[offset..].split_at(STRIDE.min(self.sorted.len() - offset));
+            let last = sums.add::<E>(
+                entries,
+                rest.first().map(|next| next.key()),
+                &mut self.stride,
+            );
+            if last > 0 {
+                visit(&self.stride[..=last]);
+                self.stride[0] = self.stride[last];
+            }
+        }
         Ok(())
     }
 }
 
-/// Which class comes next is a coin toss, so the loop selects instead of branching.
-fn merge<E: Entry>(
-    negatives: &[E],
-    positives: &[E],
+#[derive(Clone, Copy, Default)]
+struct Sums {
     start: Point,
-    points: &mut [Point],
-    visit: &mut dyn FnMut(&[Point]),
-) {
-    let first = negatives.first().into_iter().chain(positives.first());
-    let Some(mut current) = first.map(|entry| entry.key()).min() else {
-        return;
-    };
-    let (mut n, mut p, mut last) = (0, 0, 1);
-    let (mut fp, mut tp) = (Total::default(), Total::default());
-    points[0] = start;
-    let mut accept = |entry: E, positive: bool, n: usize, p: usize| {
-        let key = entry.key();
-        last += usize::from(key != current);
-        current = key;
-        if last == points.len() {
-            visit(points);
-            points[0] = points[last - 1];
-            last = 1;
-        }
-        let (fp, tp) = if E::WEIGHTED {
-            let for_positives = entry.weight() * f64::from(u8::from(positive));
-            tp += for_positives;
-            fp += entry.weight() - for_positives;
-            (fp.get(), tp.get())
-        } else {
-            // Signed integers convert in one instruction.
-            (n as i64 as f64, p as i64 as f64)
+    tp: Total,
+    fp: Total,
+}
+
+impl Sums {
+    /// Writes a point after the first of `points` for each tie that ends within `entries`, and
+    /// returns how many. Ties end at random, so it always writes and only sometimes moves on.
+    #[inline]
+    fn add<E: Entry>(
+        &mut self,
+        entries: &[E::Signed],
+        next: Option<u64>,
+        points: &mut [Point],
+    ) -> usize {
+        let Self {
+            start,
+            mut tp,
+            mut fp,
+        } = *self;
+        let mut count = 0;
+        let mut accept = |entry: E::Signed, ends_tie: bool| {
+            let weight = entry.weight();
+            let (positive, negative) =
+                ((weight.abs() + weight) / 2.0, (weight.abs() - weight) / 2.0);
+            let (tp, fp) = match E::WEIGHTED {
+                true => (tp.plus(positive), fp.plus(negative)),
+                false => (tp.plus_whole(positive), fp.plus_whole(negative)),
+            };
+            points[count + 1] = Point {
+                key: entry.key(),
+                tp: start.tp + tp,
+                fp: start.fp + fp,
+            };
+            count += usize::from(ends_tie);
         };
-        let (fp, tp) = (start.fp + fp, start.tp + tp);
-        points[last] = Point { key, tp, fp };
-    };
-    while n < negatives.len() && p < positives.len() {
-        let positive = positives[p].key() < negatives[n].key();
-        let entry = std::hint::select_unpredictable(positive, positives[p], negatives[n]);
-        p += usize::from(positive);
-        n += usize::from(!positive);
-        accept(entry, positive, n, p);
+        entries
+            .windows(2)
+            .for_each(|pair| accept(pair[0], pair[0].key() != pair[1].key()));
+        entries
+            .last()
+            .inspect(|&&last| accept(last, next != Some(last.key())));
+        (self.tp, self.fp) = (tp, fp);
+        count
     }
-    for &entry in &negatives[n..] {
-        n += 1;
-        accept(entry, false, n, p);
-    }
-    for &entry in &positives[p..] {
-        p += 1;
-        accept(entry, true, n, p);
-    }
-    visit(&points[..=last]);
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, StructArray};
+use arrow::array::{Array, AsArray, StructArray};
+use arrow::compute::cast;
 use arrow::datatypes::{DataType, Int32Type, Int64Type};
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::numbers::{Numbers, find};
 use super::{Column, excerpt};
+use crate::engine::lookup::Lookup;
 use crate::engine::spec::unpacked;
 use crate::summary::{Error, Label, LabelId, Labels, Result, invalid};
 
@@ -101,8 +103,7 @@ pub struct Interner {
     /// Text that fits in its view, by that view.
     short: HashMap<u128, LabelId>,
     long: HashMap<Box<str>, LabelId>,
-    /// The last dictionary, and the ids of its entries.
-    dictionary: Option<(ArrayRef, Vec<LabelId>)>,
+    dictionary: Lookup,
     fields: Vec<Self>,
     tuples: HashMap<Box<[LabelId]>, LabelId>,
 }
@@ -230,28 +231,16 @@ impl Interner {
         Ok(ids)
     }
 
-    /// Only the entries in use are read, since the others may belong to rows that were left out.
     fn of_dictionary(&mut self, column: &Column, labels: &mut Labels) -> Result<Vec<LabelId>> {
         let dictionary = column.array.as_any_dictionary();
-        let entries = dictionary.values();
-        let mut known = match self.dictionary.take() {
-            Some((last, known)) if last.to_data().ptr_eq(&entries.to_data()) => known,
-            _ => vec![UNSEEN; entries.len()],
-        };
-        let keys = column
-            .with(arrow::array::make_array(dictionary.keys().to_data()))
-            .cast(&DataType::Int32)?;
+        let keys = cast(dictionary.keys(), &DataType::Int32)?;
         let keys = keys.as_primitive::<Int32Type>().values();
-        let mut ids = vec![UNSEEN; keys.len()];
-        for (id, &key) in ids.iter_mut().zip(keys) {
-            let entry = &mut known[key as usize];
-            if *entry == UNSEEN {
-                *entry = self.ids(&column.with(entries.slice(key as usize, 1)), labels)?[0];
-            }
-            *id = *entry;
-        }
-        self.dictionary = Some((Arc::clone(entries), known));
-        Ok(ids)
+        let mut lookup = std::mem::take(&mut self.dictionary);
+        let ids = lookup.get(keys, dictionary.values(), |new| {
+            self.ids(&column.with(new), labels)
+        });
+        self.dictionary = lookup;
+        ids
     }
 
     fn of_struct(
@@ -287,9 +276,10 @@ impl Interner {
 /// The low half of each integer, and whether all are 0 or 1, which are their own ids.
 #[multiversion::multiversion(targets = "simd")]
 fn narrow(integers: &[i64]) -> (Vec<LabelId>, bool) {
-    let all_bits = integers.iter().fold(0, |bits, integer| bits | integer);
-    (
-        integers.iter().map(|&integer| integer as LabelId).collect(),
-        all_bits >> 1 == 0,
-    )
+    let (mut ids, mut all_bits) = (vec![0; integers.len()], 0);
+    for (id, &integer) in ids.iter_mut().zip(integers) {
+        *id = integer as LabelId;
+        all_bits |= integer;
+    }
+    (ids, all_bits >> 1 == 0)
 }

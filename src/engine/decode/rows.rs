@@ -119,9 +119,7 @@ impl<'a> Rows<'a> {
         self.groups = wanted.set_indices().map(|row| self.groups[row]).collect();
         let filter = FilterBuilder::new(&wanted.into()).optimize().build();
         for array in self.arrays.iter_mut().flatten() {
-            *array = filter
-                .filter(array)
-                .map_err(|error| Error::Invalid(error.to_string()))?;
+            *array = filter.filter(array)?;
         }
         Ok(())
     }

@@ -116,13 +116,7 @@ impl ExecutionPlan for MetricsExec {
     }
 
     fn execute(&self, _: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let batch_size = context.session_config().batch_size();
-        let inputs = match scan::direct(
-            &self.input,
-            &self.aggregation,
-            self.threads.count,
-            batch_size,
-        ) {
+        let inputs = match scan::direct(&self.input, &self.aggregation, self.threads.count) {
             Some(inputs) => inputs,
             None => execute_stream_partitioned(Arc::clone(&self.input), Arc::clone(&context))?,
         };
@@ -138,7 +132,7 @@ impl ExecutionPlan for MetricsExec {
                 inputs.len().max(self.threads.count),
             )),
             threads: Arc::clone(&self.threads),
-            batch_size,
+            batch_size: context.session_config().batch_size(),
         };
         let results = stream::once(run.results(inputs)).try_flatten();
         Ok(Box::pin(RecordBatchStreamAdapter::new(

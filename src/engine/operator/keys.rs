@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, DictionaryArray, Int32Array};
-use arrow::compute::{cast, take};
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::compute::cast;
 use arrow::datatypes::{Int32Type, SchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::EmitTo;
@@ -11,14 +11,13 @@ use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group
 use datafusion::physical_plan::aggregates::order::GroupOrdering;
 use itertools::Itertools;
 
-const UNSEEN: usize = usize::MAX;
+use crate::engine::lookup::Lookup;
 
 pub struct Keys {
     schema: SchemaRef,
     /// Absent without `GROUP BY`, when there is one group.
     values: Option<Box<dyn GroupValues>>,
-    /// The last dictionary, and the group of each of its entries and then of NULL.
-    dictionary: Option<(ArrayRef, Vec<usize>)>,
+    dictionary: Lookup,
 }
 
 impl Keys {
@@ -28,7 +27,7 @@ impl Keys {
         Ok(Self {
             schema: Arc::clone(schema),
             values: values.transpose()?,
-            dictionary: None,
+            dictionary: Lookup::default(),
         })
     }
 
@@ -42,63 +41,34 @@ impl Keys {
 
     /// Sets `groups` to the group of each of `len` rows.
     pub fn intern(&mut self, keys: &[ArrayRef], len: usize, groups: &mut Vec<usize>) -> Result<()> {
-        if let [key] = keys
-            && let Some(dictionary) = key.as_dictionary_opt()
-            && dictionary.values().len() <= len
-        {
-            return self.intern_entries(dictionary, groups);
-        }
         let Some(values) = &mut self.values else {
             groups.resize(len, 0);
             return Ok(());
         };
-        let keys = keys
-            .iter()
-            .zip(self.schema.fields())
-            .map(|(key, field)| cast(key, field.data_type()));
-        values.intern(&keys.collect::<Result<Vec<_>, _>>()?, groups)
-    }
-
-    /// Hashes each entry of a dictionary once, rather than each row.
-    fn intern_entries(
-        &mut self,
-        column: &DictionaryArray<Int32Type>,
-        groups: &mut Vec<usize>,
-    ) -> Result<()> {
-        let entries = column.values();
-        let null = entries.len();
-        let mut known = match self.dictionary.take() {
-            Some((last, known)) if last.to_data().ptr_eq(&entries.to_data()) => known,
-            _ => vec![UNSEEN; null + 1],
-        };
-        let look_up = |known: &[usize], groups: &mut Vec<usize>| {
-            groups.clear();
-            match column.keys().null_count() {
-                0 => groups.extend(
-                    column
-                        .keys()
-                        .values()
-                        .iter()
-                        .map(|&key| known[key as usize]),
-                ),
-                _ => groups.extend(column.keys_iter().map(|key| known[key.unwrap_or(null)])),
-            }
-        };
-        look_up(&known, groups);
-        if groups.contains(&UNSEEN) {
-            let unseen = column
-                .keys()
+        let mut intern = |keys: &[ArrayRef], groups: &mut Vec<usize>| {
+            let keys = keys
                 .iter()
-                .zip(&*groups)
-                .filter(|(_, group)| **group == UNSEEN);
-            let unseen: Int32Array = unseen.map(|(key, _)| key).unique().collect();
-            self.intern(&[take(entries, &unseen, None)?], unseen.len(), groups)?;
-            for (key, &group) in unseen.iter().zip(&*groups) {
-                known[key.map_or(null, |key| key as usize)] = group;
-            }
-            look_up(&known, groups);
-        }
-        self.dictionary = Some((Arc::clone(entries), known));
+                .zip(self.schema.fields())
+                .map(|(key, field)| cast(key, field.data_type()));
+            values.intern(&keys.collect::<Result<Vec<_>, _>>()?, groups)
+        };
+        let dictionary = keys
+            .iter()
+            .exactly_one()
+            .ok()
+            .and_then(|key| key.as_dictionary_opt::<Int32Type>());
+        let Some(column) = dictionary
+            .filter(|column| column.null_count() == 0 && column.values().len() <= 8 * len)
+        else {
+            return intern(keys, groups);
+        };
+        let found = self
+            .dictionary
+            .get(column.keys().values(), column.values(), |new| {
+                intern(&[new], groups).map(|()| groups.iter().map(|&group| group as u32).collect())
+            })?;
+        groups.clear();
+        groups.extend(found.iter().map(|&group| group as usize));
         Ok(())
     }
 

@@ -192,7 +192,7 @@ pub const METRICS: &[Metric] = &[
         }),
         range: (-1.0, 1.0),
         help: "Cohen's agreement beyond chance.",
-        example: "SELECT cohen_kappa(pred, y, penalty => 'quadratic') FROM digits",
+        example: "SELECT cohen_kappa(p, y) FROM preds",
         ..AGREEMENT
     },
     Metric {

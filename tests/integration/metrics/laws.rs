@@ -143,7 +143,7 @@ async fn a_group_equals_its_rows_alone() {
         ),
         format!("SELECT {} FROM t", list(" FILTER (WHERE g = 1)")),
         format!(
-            "SELECT {} FROM t QUALIFY g = 1 LIMIT 1",
+            "SELECT * EXCEPT (g) FROM (SELECT g, {} FROM t) WHERE g + 0 * random() = 1 LIMIT 1",
             list(" OVER (PARTITION BY g)")
         ),
     ] {

@@ -1,12 +1,14 @@
 //! The operator's own Parquet scan reads what the same rows give from memory.
 
 use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
 
-use arrow::array::RecordBatch;
+use arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use datafusion::parquet::arrow::ArrowWriter;
-use datafusion::parquet::file::properties::WriterProperties;
+use datafusion::parquet::file::properties::{WriterProperties, WriterVersion};
 use evalql::Session;
 
 use super::{assert_same, calls, query, register};
@@ -61,12 +63,14 @@ async fn every_layout_gives_the_same_answers() {
         {
             let properties = WriterProperties::builder()
                 .set_max_row_group_row_count(Some(700))
+                .set_data_page_row_count_limit(100)
+                .set_write_batch_size(100)
                 .set_dictionary_enabled(seed + shard != 2);
-            let file = File::create(folder.path().join(format!("{shard} %20.parquet"))).unwrap();
-            let mut writer =
-                ArrowWriter::try_new(file, rows.schema(), Some(properties.build())).unwrap();
-            writer.write(rows).unwrap();
-            writer.close().unwrap();
+            write(
+                &folder.path().join(format!("{shard} %20.parquet")),
+                rows,
+                properties.build(),
+            );
         }
         let session = Session::builder().threads(1 + seed).build().unwrap();
         session
@@ -82,4 +86,55 @@ async fn every_layout_gives_the_same_answers() {
             );
         }
     }
+}
+
+/// Keys of every width that is read straight from the pages, in runs both repeated and packed.
+#[tokio::test(flavor = "multi_thread")]
+async fn dictionaries_of_every_size() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.parquet");
+    for bits in 0..=17 {
+        let keys = (0..(3i64 << bits) + 9000).map(|row| {
+            if row % 100 < 30 {
+                0
+            } else {
+                row * 7919 % (1 << bits)
+            }
+        });
+        let numbers: ArrayRef = Arc::new(Int64Array::from_iter_values(keys));
+        let [small, text] =
+            [DataType::Int32, DataType::Utf8].map(|kind| cast(&numbers, &kind).unwrap());
+        let columns = [
+            ("n", numbers, true),
+            ("small", small, false),
+            ("text", text, true),
+        ];
+        let rows = RecordBatch::try_from_iter_with_nullable(columns).unwrap();
+        let version = [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0][bits % 2];
+        let properties = WriterProperties::builder()
+            .set_writer_version(version)
+            .set_data_page_row_count_limit(3001);
+        write(&path, &rows, properties.set_write_batch_size(3001).build());
+
+        let session = Session::new().unwrap();
+        session
+            .register_file("file", path.to_str().unwrap())
+            .await
+            .unwrap();
+        register(&session, &rows, 8192);
+        let sql = "SELECT accuracy(n, text), accuracy(small, n), sum(n), max(text), count(*) FROM";
+        let expected = query(&session, &format!("{sql} t")).await;
+        assert_same(
+            &expected,
+            &query(&session, &format!("{sql} file")).await,
+            &format!("{bits} bits"),
+        );
+    }
+}
+
+fn write(path: &Path, rows: &RecordBatch, properties: WriterProperties) {
+    let mut writer =
+        ArrowWriter::try_new(File::create(path).unwrap(), rows.schema(), Some(properties)).unwrap();
+    writer.write(rows).unwrap();
+    writer.close().unwrap();
 }

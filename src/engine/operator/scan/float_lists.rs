@@ -1,105 +1,109 @@
-//! Lists of floats with nothing missing. Arrow's reader branches on every item's levels; with no
+//! Lists of floats with nothing missing. Arrow's reader expands two levels for every item; with no
 //! NULLs to place, it is enough to find where each list starts.
 
-use std::fs::File;
-use std::path::Path;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Float32Array, Float64Array, ListArray};
-use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{DataType, FieldRef};
-use datafusion::common::exec_err;
+use arrow::array::{ArrayRef, ListArray, PrimitiveArray};
+use arrow::buffer::{Buffer, MutableBuffer, OffsetBuffer, ScalarBuffer};
+use arrow::datatypes::{ArrowPrimitiveType, FieldRef};
 use datafusion::error::Result;
-use datafusion::parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
-use datafusion::parquet::data_type::DataType as Physical;
-use datafusion::parquet::file::metadata::ColumnChunkMetaData;
-use datafusion::parquet::file::serialized_reader::SerializedPageReader;
 
-pub struct FloatLists {
-    reader: ColumnReader,
+use super::pages::{Content, Pages, damaged};
+use super::runs::Runs;
+
+pub struct FloatLists<T: ArrowPrimitiveType> {
+    pages: Pages,
     item: FieldRef,
-    definitions: Vec<i16>,
-    repetitions: Vec<i16>,
+    dictionary: ScalarBuffer<T::Native>,
+    /// The items that are read but not yet in a batch, and how many came before them.
+    items: ScalarBuffer<T::Native>,
+    items_before: usize,
+    /// Where their lists start, counted from the column's first item.
+    starts: VecDeque<usize>,
 }
 
-impl FloatLists {
-    /// A reader, if the column is such a list.
-    pub fn open(
-        path: &Path,
-        chunk: &ColumnChunkMetaData,
-        kind: &DataType,
-        rows: usize,
-    ) -> Result<Option<Self>> {
-        let (DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _)) =
-            kind
-        else {
-            return Ok(None);
-        };
-        let is_whole = chunk
-            .statistics()
-            .and_then(|statistics| statistics.null_count_opt())
-            == Some(0);
-        if !is_whole || !matches!(item.data_type(), DataType::Float32 | DataType::Float64) {
-            return Ok(None);
-        }
-        let pages = SerializedPageReader::new(Arc::new(File::open(path)?), chunk, rows, None)?;
-        Ok(Some(Self {
-            reader: get_column_reader(chunk.column_descr_ptr(), Box::new(pages)),
+impl<T: ArrowPrimitiveType> FloatLists<T> {
+    pub fn new(pages: Pages, item: &FieldRef) -> Self {
+        let (dictionary, items, items_before, starts) = Default::default();
+        Self {
+            pages,
             item: Arc::clone(item),
-            definitions: Vec::new(),
-            repetitions: Vec::new(),
-        }))
+            dictionary,
+            items,
+            items_before,
+            starts,
+        }
     }
 
     pub fn next(&mut self, rows: usize) -> Result<ArrayRef> {
-        let levels = [&mut self.definitions, &mut self.repetitions];
-        let items: ArrayRef = match &mut self.reader {
-            ColumnReader::FloatColumnReader(reader) => {
-                Arc::new(Float32Array::from(read(reader, rows, levels)?))
+        // A list may go on in the next page, so it has ended only when another starts.
+        if self.starts.len() <= rows && !self.pages.are_finished() {
+            let mut items = MutableBuffer::new(0);
+            items.extend_from_slice(&self.items);
+            while self.starts.len() <= rows && !self.pages.are_finished() {
+                let page = self.pages.next()?;
+                self.read(page, &mut items).ok_or_else(damaged)?;
             }
-            ColumnReader::DoubleColumnReader(reader) => {
-                Arc::new(Float64Array::from(read(reader, rows, levels)?))
-            }
-            _ => return exec_err!("a list's items are not of the type that its schema gives"),
-        };
-        let mut offsets = list_starts(&self.repetitions);
-        if offsets.len() != rows || items.len() != self.repetitions.len() {
-            return exec_err!("a column of lists does not hold what its statistics say");
+            self.items = items.into();
         }
-        offsets.push(items.len() as i32);
+        if self.starts.len() < rows || self.starts.front() != Some(&self.items_before) {
+            return Err(damaged());
+        }
+        let end = self
+            .starts
+            .get(rows)
+            .map_or(self.items.len(), |start| start - self.items_before);
+        let starts = self
+            .starts
+            .drain(..rows)
+            .map(|start| start - self.items_before);
+        let offsets: Option<_> = starts
+            .chain([end])
+            .map(|offset| i32::try_from(offset).ok())
+            .collect();
+        let items = PrimitiveArray::<T>::new(self.items.slice(0, end), None);
+        (self.items, self.items_before) = (
+            self.items.slice(end, self.items.len() - end),
+            self.items_before + end,
+        );
+        let offsets = OffsetBuffer::new(offsets.ok_or_else(damaged)?);
         Ok(Arc::new(ListArray::try_new(
             Arc::clone(&self.item),
-            OffsetBuffer::new(offsets.into()),
-            items,
+            offsets,
+            Arc::new(items),
             None,
         )?))
     }
-}
 
-fn read<T: Physical>(
-    reader: &mut ColumnReaderImpl<T>,
-    rows: usize,
-    [definitions, repetitions]: [&mut Vec<i16>; 2],
-) -> Result<Vec<T::T>> {
-    let mut items = Vec::with_capacity(repetitions.len());
-    definitions.clear();
-    repetitions.clear();
-    reader.read_records(rows, Some(definitions), Some(repetitions), &mut items)?;
-    Ok(items)
-}
-
-/// A list starts where the level is 0, which in wide lists is seldom.
-#[multiversion::multiversion(targets = "simd")]
-fn list_starts(repetitions: &[i16]) -> Vec<i32> {
-    let mut starts = Vec::new();
-    for (block, levels) in (0..).step_by(64).zip(repetitions.chunks(64)) {
-        let mut zeros = (0..).zip(levels).fold(0u64, |bits, (bit, &level)| {
-            bits | u64::from(level == 0) << bit
-        });
-        while zeros != 0 {
-            starts.push(block + zeros.trailing_zeros() as i32);
-            zeros &= zeros - 1;
+    fn read(&mut self, page: Content, items: &mut MutableBuffer) -> Option<()> {
+        let width = size_of::<T::Native>();
+        match page {
+            Content::Dictionary { entries, count } => {
+                self.dictionary = Buffer::from(entries.get(..count * width)?).into();
+            }
+            Content::Data {
+                repetitions,
+                values,
+                count,
+                are_keys,
+            } => {
+                let first = self.items_before + items.len() / width;
+                Runs::new(&repetitions, 1, count)?
+                    .zeros(|start| self.starts.push_back(first + start))?;
+                if are_keys {
+                    let mut keys = Vec::new();
+                    Runs::of_keys(&values, count)?.unpack(&mut keys)?;
+                    keys.iter().try_for_each(|&key| {
+                        self.dictionary
+                            .get(key as usize)
+                            .map(|&item| items.push(item))
+                    })?;
+                } else {
+                    items.extend_from_slice(values.get(..count * width)?);
+                }
+            }
         }
+        Some(())
     }
-    starts
 }

@@ -1,11 +1,14 @@
 //! Reading local Parquet straight into the operator, where the stock scan would only select columns.
 //!
-//! The operator takes rows in any order and any layout, which this scan makes use of: text stays
-//! in its dictionary, wide lists come in batches that fit the cache, and an idle thread helps
+//! The operator takes rows in any order and any layout, which this scan makes use of: labels stay
+//! in their dictionary, wide lists come in batches that fit the cache, and an idle thread helps
 //! with another's row group.
 
+mod dictionary_keys;
 mod float_lists;
+mod pages;
 mod row_group;
+mod runs;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -42,7 +45,6 @@ struct Scan {
     files: Vec<Shard>,
     /// What each thread is reading.
     desks: Vec<Mutex<Option<(usize, RowGroup)>>>,
-    batch_size: usize,
 }
 
 struct Wanted {
@@ -63,7 +65,6 @@ pub fn direct(
     input: &Arc<dyn ExecutionPlan>,
     aggregation: &Aggregation,
     threads: usize,
-    batch_size: usize,
 ) -> Option<Vec<SendableRecordBatchStream>> {
     let input = input
         .downcast_ref::<RepartitionExec>()
@@ -109,7 +110,6 @@ pub fn direct(
             .filter(|columns| !columns.is_empty())?,
         files: locations.into_iter().map(shard).collect::<Option<_>>()?,
         desks: (0..threads).map(|_| Mutex::default()).collect(),
-        batch_size,
     });
     let start = |thread| {
         let (scan, metrics) = (
@@ -170,7 +170,7 @@ impl Scan {
             .as_ref()
             .map_err(|cause| exec_datafusion_err!("{cause}"))?;
         let index = next_row_group.fetch_add(1, Relaxed);
-        let open = || RowGroup::open(path, footer, index, &self.columns, self.batch_size);
+        let open = || RowGroup::open(path, footer, index, &self.columns);
         let row_group = (index < footer.metadata().num_row_groups())
             .then(open)
             .transpose()?;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Schema};
+use arrow::datatypes::{ArrowPrimitiveType, DataType, FieldRef, Float32Type, Float64Type, Schema};
 use datafusion::error::Result;
 use datafusion::parquet::arrow::ProjectionMask;
 use datafusion::parquet::arrow::arrow_reader::{
@@ -14,12 +14,14 @@ use datafusion::parquet::arrow::arrow_reader::{
     ParquetRecordBatchReaderBuilder,
 };
 use datafusion::parquet::basic::Encoding;
-use datafusion::parquet::file::metadata::ColumnChunkMetaData;
 
 use super::Wanted;
+use super::dictionary_keys::DictionaryKeys;
 use super::float_lists::FloatLists;
+use super::pages::{OF_DICTIONARY, Pages, are_encoded};
 use crate::engine::spec::unpacked;
 
+const ROWS_PER_BATCH: usize = 1 << 14;
 /// A batch of lists holds about this many items.
 const ITEMS_PER_BATCH: usize = 1 << 16;
 
@@ -31,10 +33,43 @@ pub fn footer(path: &Path) -> Result<ArrowReaderMetadata> {
 }
 
 pub struct RowGroup {
-    /// Reads the columns that are not in `lists`.
+    /// Arrow's reader, for the columns that have none of their own.
     batches: ParquetRecordBatchReader,
-    /// For each wanted column, a reader of its own if it has one.
-    lists: Vec<Option<FloatLists>>,
+    readers: Vec<Option<Reader>>,
+}
+
+/// Gives the next so many rows of one column.
+type Reader = Box<dyn FnMut(usize) -> Result<ArrayRef> + Send>;
+
+/// A reader that is faster than Arrow's, for the columns that have one.
+fn own_reader(
+    open: impl FnOnce(&[Encoding]) -> Result<Option<Pages>>,
+    kind: &DataType,
+    as_dictionary: bool,
+) -> Result<Option<Reader>> {
+    fn lists<T: ArrowPrimitiveType>(pages: Pages, item: &FieldRef) -> Reader {
+        let mut lists = FloatLists::<T>::new(pages, item);
+        Box::new(move |rows| lists.next(rows))
+    }
+    if let DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) =
+        kind
+    {
+        let reader = match item.data_type() {
+            DataType::Float32 => lists::<Float32Type>,
+            DataType::Float64 => lists::<Float64Type>,
+            _ => return Ok(None),
+        };
+        let pages = open(&[&OF_DICTIONARY[..], &[Encoding::PLAIN]].concat())?;
+        return Ok(pages.map(|pages| reader(pages, item)));
+    }
+    if as_dictionary
+        && DictionaryKeys::reads(kind)
+        && let Some(pages) = open(&OF_DICTIONARY)?
+    {
+        let mut keys = DictionaryKeys::new(pages, kind)?;
+        return Ok(Some(Box::new(move |rows| keys.next(rows))));
+    }
+    Ok(None)
 }
 
 impl RowGroup {
@@ -43,24 +78,28 @@ impl RowGroup {
         footer: &ArrowReaderMetadata,
         index: usize,
         columns: &[Wanted],
-        batch_size: usize,
     ) -> Result<Self> {
         let (metadata, parquet_schema) =
             (footer.metadata().row_group(index), footer.parquet_schema());
         let rows = metadata.num_rows() as usize;
         let mut fields = footer.schema().fields().to_vec();
-        let (mut roots, mut lists, mut widest) = (Vec::new(), Vec::new(), 1);
+        let (mut roots, mut readers, mut widest) = (Vec::new(), Vec::new(), 1);
         for wanted in columns {
             let root = footer.schema().index_of(&wanted.name)?;
             let leaf = (0..parquet_schema.num_columns())
                 .find(|&leaf| parquet_schema.get_column_root_idx(leaf) == root);
             let chunk = metadata.column(leaf.unwrap_or(0));
             widest = widest.max(chunk.num_values() as usize / rows.max(1));
-            let list = FloatLists::open(path, chunk, fields[root].data_type(), rows)?;
-            roots.extend(list.is_none().then_some(root));
-            lists.push(list);
-            if unpacked(fields[root].data_type()).is_string() {
-                let layout = match wanted.any_layout && is_all_dictionary(chunk) {
+            let kind = unpacked(fields[root].data_type());
+            let as_dictionary = wanted.any_layout
+                && is_same_kind(kind, &wanted.kind)
+                && are_encoded(chunk, &OF_DICTIONARY);
+            let open = |encodings: &[Encoding]| Pages::open(path, chunk, rows, encodings);
+            let reader = own_reader(open, kind, as_dictionary)?;
+            roots.extend(reader.is_none().then_some(root));
+            readers.push(reader);
+            if kind.is_string() {
+                let layout = match as_dictionary {
                     true => DataType::Dictionary(DataType::Int32.into(), DataType::Utf8.into()),
                     false => DataType::Utf8View,
                 };
@@ -73,10 +112,10 @@ impl RowGroup {
         let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(path)?, footer)
             .with_row_groups(vec![index])
             .with_projection(ProjectionMask::roots(parquet_schema, roots))
-            .with_batch_size((ITEMS_PER_BATCH / widest).clamp(1, batch_size));
+            .with_batch_size((ITEMS_PER_BATCH / widest).clamp(1, ROWS_PER_BATCH));
         Ok(Self {
             batches: batches.build()?,
-            lists,
+            readers,
         })
     }
 
@@ -84,16 +123,16 @@ impl RowGroup {
         let Some(batch) = self.batches.next().transpose()? else {
             return Ok(None);
         };
-        let column = |(wanted, list): (&Wanted, &mut Option<FloatLists>)| {
-            let array = match list {
-                Some(list) => list.next(batch.num_rows())?,
+        let column = |(wanted, reader): (&Wanted, &mut Option<Reader>)| {
+            let array = match reader {
+                Some(read) => read(batch.num_rows())?,
                 None => Arc::clone(batch.column(batch.schema_ref().index_of(&wanted.name)?)),
             };
             Ok(("", in_table_type(array, wanted)?, true))
         };
         let columns: Vec<_> = columns
             .iter()
-            .zip(&mut self.lists)
+            .zip(&mut self.readers)
             .map(column)
             .collect::<Result<_>>()?;
         Ok(Some(RecordBatch::try_from_iter_with_nullable(columns)?))
@@ -102,9 +141,8 @@ impl RowGroup {
 
 /// A shard's types may be narrower than the table's.
 fn in_table_type(array: ArrayRef, wanted: &Wanted) -> Result<ArrayRef> {
-    let is_text = |kind| unpacked(kind).is_string();
     if *array.data_type() == wanted.kind
-        || (wanted.any_layout && is_text(array.data_type()) && is_text(&wanted.kind))
+        || (wanted.any_layout && is_same_kind(array.data_type(), &wanted.kind))
     {
         return Ok(array);
     }
@@ -115,12 +153,8 @@ fn in_table_type(array: ArrayRef, wanted: &Wanted) -> Result<ArrayRef> {
     Ok(cast_with_options(&array, &wanted.kind, &strict)?)
 }
 
-/// Writers give up on a dictionary that grows large.
-fn is_all_dictionary(chunk: &ColumnChunkMetaData) -> bool {
-    let only = |encoding| {
-        chunk
-            .page_encoding_stats_mask()
-            .is_some_and(|pages| pages.is_only(encoding))
-    };
-    only(Encoding::RLE_DICTIONARY) || only(Encoding::PLAIN_DICTIONARY)
+/// Whether two types differ in layout at most.
+fn is_same_kind(a: &DataType, b: &DataType) -> bool {
+    let (a, b) = (unpacked(a), unpacked(b));
+    a == b || (a.is_string() && b.is_string())
 }
