@@ -3,6 +3,6 @@
 #[cfg(feature = "cli")]
 mod cli;
 mod files;
+mod metrics;
 #[cfg(feature = "cli")]
 mod store;
-mod metrics;
