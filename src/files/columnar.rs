@@ -86,6 +86,9 @@ impl Columnar {
                         .await?
                 }
             };
+            let plain =
+                |field: &Arc<Field>| Field::new(field.name(), field.data_type().clone(), true);
+            let schema = Schema::new(schema.fields().iter().map(plain).collect_vec()).into();
             // Bounds leave out NaN, so answers must not come from them. Only the rows are counted.
             let rows = reader
                 .infer_stats(state, &store, Schema::empty().into(), &object)
@@ -262,8 +265,12 @@ fn merge(shards: &[Shard], files: &[File]) -> Result<Vec<Field>> {
             files[file].schema.fields().iter().map(|field| field.name()),
         )
     };
-    let plain = |field: &Arc<Field>| Field::new(field.name(), field.data_type().clone(), true);
-    let mut fields = files[0].schema.fields().iter().map(plain).collect_vec();
+    let mut fields = files[0]
+        .schema
+        .fields()
+        .iter()
+        .map(|field| Field::clone(field))
+        .collect_vec();
     if let Some(name) = names(0).1.duplicates().next() {
         return Err(unreadable(
             &shards[0].name,

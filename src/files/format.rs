@@ -22,7 +22,7 @@ impl Format {
             .split('.')
             .skip(1)
             .collect::<Vec<_>>();
-        extensions.pop_if(|last| matches!(*last, "gz" | "zst"));
+        extensions.pop_if(|last| matches!(*last, "gz" | "zst" | "bz2" | "xz"));
         match *extensions.last()? {
             "csv" | "tsv" | "tab" | "psv" | "txt" => Some(Self::Delimited),
             "jsonl" | "ndjson" | "json" => Some(Self::Json),
@@ -33,13 +33,19 @@ impl Format {
     }
 
     /// The format of a file whose name does not tell, from its first bytes.
-    pub fn of_start(start: &[u8]) -> Self {
-        match start.trim_ascii_start() {
+    /// Zip archives, Excel's, NumPy's and Python's own files and HDF5 have none.
+    pub fn of_start(start: &[u8]) -> Option<Self> {
+        Some(match start.trim_ascii_start() {
+            [b'P', b'K', 3, 4, ..]
+            | [0xD0, 0xCF, 0x11, ..]
+            | [0x93, b'N', ..]
+            | [0x80, 2..=5, ..]
+            | [0x89, b'H', ..] => return None,
             [b'P', b'A', b'R', b'1', ..] => Self::Parquet,
             [b'A', b'R', b'R', b'O', b'W', b'1', ..] | [0xFF, 0xFF, 0xFF, 0xFF, ..] => Self::Arrow,
             [b'{', ..] => Self::Json,
             _ => Self::Delimited,
-        }
+        })
     }
 }
 

@@ -107,6 +107,8 @@ impl Store {
         let compression = match start {
             [0x1F, 0x8B, ..] => FileCompressionType::GZIP,
             [0x28, 0xB5, 0x2F, 0xFD, ..] => FileCompressionType::ZSTD,
+            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => FileCompressionType::BZIP2,
+            [0xFD, b'7', b'z', b'X', b'Z', ..] => FileCompressionType::XZ,
             _ => FileCompressionType::UNCOMPRESSED,
         };
         let is_wide = Encoding::for_bom(start).is_some_and(|(marked, _)| marked != UTF_8);

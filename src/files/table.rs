@@ -189,7 +189,9 @@ async fn format(listing: &Listing, store: &Store) -> Result<Format> {
         let text = own.text(&shard, None, &Meter::default());
         text.and_then(|(text, _)| text.take(16).read_to_end(&mut start))
             .map_err(|error| io_failure(&shard.name, error))?;
-        Ok(Format::of_start(&start))
+        let cause =
+            "this kind of file cannot be read; save it as CSV, JSON Lines, Parquet or Arrow";
+        Format::of_start(&start).ok_or_else(|| unreadable(&shard.name, cause))
     };
     store.run(look).await
 }

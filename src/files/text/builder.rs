@@ -105,7 +105,8 @@ impl Builder {
         let bytes = text.as_bytes();
         if let Values::Texts(values) = &mut self.values {
             values.append_value(text);
-            return (self.kind == Kind::Text || cell::is_missing(bytes)).then_some(());
+            return (self.kind == Kind::Text || Forms::of(bytes.trim_ascii()).only(Forms::EMPTY))
+                .then_some(());
         }
         let bytes = bytes.trim_ascii();
         if self.push_plain(bytes).is_some() {

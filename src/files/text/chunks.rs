@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::index::Index;
-use super::quotes::{Quotes, whole_lines};
+use super::quotes::{Quotes, has_mark, whole_lines};
 use super::{Fault, MAX_ROW, Separator};
 
 /// Small enough to stay in the processor's cache between reading and parsing.
@@ -75,6 +75,7 @@ impl<R: Read> Chunks<R> {
                 wanted - self.tail
             }];
             if let Some(Separator::Byte(separator)) = self.separator
+                && !has_mark(text)
                 && let Some(end) = self.index.build(whole_lines(text), separator)
                 && (end == text.len() || !self.ended)
             {

@@ -7,7 +7,7 @@ use super::chunks::Chunk;
 use super::index::Index;
 use super::layout::Layout;
 use super::records::{could_be_blank, record_start, records, unquote};
-use super::{BYTE_ORDER_MARK, Fault, excerpt};
+use super::{Fault, excerpt};
 
 pub struct Grid<'a> {
     pub layout: &'a Layout,
@@ -153,9 +153,8 @@ impl<'a> Grid<'a> {
 
 #[inline(always)]
 fn is_header(line: &[u8], header: &[u8]) -> bool {
-    let is_same = |line: &[u8]| line.strip_suffix(b"\r").unwrap_or(line) == header;
-    (line.first() == header.first() && is_same(line))
-        || line.strip_prefix(BYTE_ORDER_MARK).is_some_and(is_same)
+    let line = line.trim_ascii_start();
+    line.first() == header.first() && line.trim_ascii_end() == header
 }
 
 /// Where the text of a cell lies, if it has no padding and cannot be a missing value.

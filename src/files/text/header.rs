@@ -43,11 +43,17 @@ impl Line {
                 words.remove(0);
             }
         }
-        // R's `write.table` has no name for its row names.
-        let has_row_names = words.len() + 1 == width
-            && words.iter().all(|word| word.is_quoted)
-            && rows.iter().all(|row| row.words[0].is_quoted);
-        if has_row_names {
+        // R's `write.table` has no name for its row names, nor has the index that pandas prints.
+        let has_row_names = words
+            .iter()
+            .chain(column(rows, 0))
+            .all(|word| word.is_quoted);
+        let has_index = || {
+            rows.len() > 2
+                && counts_up(column(rows, 0))
+                && rows.iter().any(|row| row.extent() == width)
+        };
+        if words.len() + 1 == width && (has_row_names || (words.len() > 1 && has_index())) {
             words.insert(0, Word::default());
         }
         // Some writers end only the header, or only the rows, with a separator.
@@ -217,6 +223,12 @@ fn judge(names: &[Word], rows: &[Line]) -> Verdict {
     }
 }
 
+fn counts_up<'a>(words: impl Iterator<Item = &'a Word>) -> bool {
+    words
+        .enumerate()
+        .all(|(count, word)| word.text == count.to_string())
+}
+
 /// Whether these are the numbers that pandas gives to unnamed columns: `0,1,2`.
 fn counts_columns(names: &[Word], rows: &[Line]) -> bool {
     let numbers: Vec<_> = names
@@ -224,9 +236,7 @@ fn counts_columns(names: &[Word], rows: &[Line]) -> bool {
         .enumerate()
         .filter(|(_, name)| name.form.is_typed())
         .collect();
-    let counts = (0..)
-        .zip(&numbers)
-        .all(|(count, (_, name)): (usize, _)| name.text == count.to_string());
+    let counts = counts_up(numbers.iter().map(|(_, name)| *name));
     // A row may well start with `0,1`, so a short count needs more to go on.
     let is_alone = numbers.len() > 1 || names.iter().all(|name| name.form != Forms::TEXT);
     let is_unlike = |index| column(rows, index).any(|word| !word.form.only(Forms::INTEGER));

@@ -94,6 +94,9 @@ pub fn members<'a>(
         }
     }
 
+    if object.starts_with('[') {
+        return Err("this is a JSON array; save one JSON object on each line, as pandas does with lines=True".into());
+    }
     let mut parser = serde_json::Deserializer::from_str(object);
     let outcome = parser.deserialize_map(Members(visit));
     outcome

@@ -280,7 +280,7 @@ impl Guess {
             has_header: !header.is_empty(),
             preamble: Vec::new(),
             repeated_header: if can_repeat {
-                top.raw.clone()
+                top.raw.trim_ascii().into()
             } else {
                 Vec::new()
             },

@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use memchr::{memchr, memchr_iter, memchr2, memrchr2};
+use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
 
-use super::{Fault, Separator, line_ends};
+use super::{BYTE_ORDER_MARK, Fault, Separator, line_ends};
 
 /// Stands for a quote that is plain text. UTF-8 never holds this byte.
 const MASK: u8 = 0xFF;
@@ -40,7 +40,12 @@ impl Quotes {
         let mut from = 0;
         while let Some(open) = next_quote(text, from) {
             from = open + 1;
-            if !is_edge(text[..open].iter().rev(), separator) {
+            let before = &text[..open];
+            let before = before
+                .strip_suffix(BYTE_ORDER_MARK)
+                .filter(|rest| starts_line(rest))
+                .unwrap_or(before);
+            if !is_edge(before.iter().rev(), separator) {
                 quotes.edits.push((open, MASK));
                 continue;
             }
@@ -118,6 +123,14 @@ impl Quotes {
         for &(at, byte) in self.edits.iter().filter(|(at, _)| *at < self.end) {
             text[at] = byte;
         }
+        // Files that were joined with `cat` each bring their byte-order mark.
+        for gap in has_mark(text).then(|| self.gaps()).into_iter().flatten() {
+            for at in gap {
+                if text[at..].starts_with(BYTE_ORDER_MARK) && starts_line(&text[..at]) {
+                    text[at..][..BYTE_ORDER_MARK.len()].fill(b' ');
+                }
+            }
+        }
         if has_lone_return(text) {
             for at in self.gaps().flatten() {
                 if text[at] == b'\r' && text.get(at + 1) != Some(&b'\n') {
@@ -164,6 +177,15 @@ impl Quotes {
 pub fn whole_lines(text: &[u8]) -> &[u8] {
     let text = text.strip_suffix(b"\r").unwrap_or(text);
     &text[..memrchr2(b'\n', b'\r', text).map_or(0, |at| at + 1)]
+}
+
+pub fn has_mark(text: &[u8]) -> bool {
+    memmem::find(text, BYTE_ORDER_MARK).is_some()
+}
+
+/// Whether what follows `before` is at the start of a line.
+fn starts_line(before: &[u8]) -> bool {
+    matches!(before.last(), None | Some(b'\n' | b'\r'))
 }
 
 fn has_lone_return(text: &[u8]) -> bool {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use simd_csv::{ZeroCopyByteRecord, ZeroCopyReaderBuilder};
 
+use super::Separator;
 use super::quotes::unmask;
-use super::{BYTE_ORDER_MARK, Separator};
 
 /// The text of a cell, and whether it was in quotes.
 pub fn unquote(raw: &[u8]) -> (Cow<'_, str>, bool) {
@@ -55,12 +55,6 @@ pub fn could_be_blank(line: &[u8], separator: Separator) -> bool {
 
 /// Where the first record at or after `from` starts.
 pub fn record_start(text: &[u8], from: usize) -> usize {
-    // The tokeniser passes over a byte-order mark at the start.
-    let from = if from == 0 && text.starts_with(BYTE_ORDER_MARK) {
-        BYTE_ORDER_MARK.len()
-    } else {
-        from
-    };
     let line_ends = text[from..]
         .iter()
         .take_while(|byte| matches!(byte, b'\n' | b'\r'));

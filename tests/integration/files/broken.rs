@@ -80,6 +80,13 @@ fn a_missing_path() {
 }
 
 #[test]
+fn a_kind_of_file_that_is_not_read() {
+    Desk::new()
+        .write("t.xlsx", b"PK\x03\x04")
+        .fails("SELECT * FROM '@t.xlsx'", &["@t.xlsx", "save it as CSV"]);
+}
+
+#[test]
 fn limits() {
     csv_fails(
         format!("s,y\n\"{}", "x\n".repeat(33 << 20)),

@@ -71,6 +71,7 @@ fn words_for_missing_are_labels_only_among_text() {
         column(&[&["1"], &missing[..]].concat()),
         "Int64: 1 / ∅ / ∅ / ∅ / ∅ / ∅ / ∅"
     );
+    assert_eq!(column(&["\" \"", "NA"]), "Utf8View:   / NA");
     assert_eq!(
         column(&["True", "NA", "FALSE"]),
         "Boolean: true / ∅ / false"

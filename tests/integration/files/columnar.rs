@@ -1,5 +1,9 @@
 //! Parquet and Arrow shards.
 
+use arrow::array::{RecordBatch, create_array};
+use arrow::datatypes::{DataType, Field, Schema};
+use arrow::ipc::writer::FileWriter;
+
 use super::Desk;
 
 fn shards(format: &str, queries: [&str; 2]) -> Desk {
@@ -68,4 +72,24 @@ fn a_file_with_no_extension_is_known_by_its_start() {
         std::fs::rename(desk.path(&format!("t.{format}")), desk.path(format)).unwrap();
         assert_eq!(desk.table(&format!("'@{format}'")), "y: 1");
     }
+}
+
+#[test]
+fn the_notes_that_pandas_leaves_in_a_schema_are_no_part_of_it() {
+    let notes = |text: &str| [("pandas".to_owned(), text.to_owned())].into();
+    let desk = Desk::new();
+    for name in ["a.feather", "b.feather"] {
+        let schema = Schema::new_with_metadata(
+            vec![Field::new("y", DataType::Int64, false).with_metadata(notes(name))],
+            notes(name),
+        );
+        let mut writer = FileWriter::try_new(Vec::new(), &schema).unwrap();
+        writer
+            .write(
+                &RecordBatch::try_new(schema.into(), vec![create_array!(Int64, [1, 2])]).unwrap(),
+            )
+            .unwrap();
+        desk.write(name, writer.into_inner().unwrap());
+    }
+    assert_eq!(desk.rows("SELECT sum(y) FROM '@*.feather'"), "6");
 }

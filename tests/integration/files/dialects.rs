@@ -22,6 +22,7 @@ fn one_table_saved_in_many_ways_reads_the_same() {
         "Run 12, final\nBy us, today\nscore;y\n0,9;1\n0,25;0\n0,5;1\n",
         "Run 12,\n,\nscore,y\n0.9,1\n0.25,0\n0.5,1\n",
         "Validation run\n\nscore y\n0.9 1\n0.25 0\n0.5 1\n",
+        "\u{feff}\"score\",y\n0.9,1\n\u{feff}\"score\",y\n0.25,0\n\u{feff}0.5,1\n",
         "sep=;\nscore;y\n0.9;1\n0.25;0\n0.5;1\n",
         "# model=a, seed=1\n# today\nscore,y\n0.9,1\n0.25,0\n0.5,1\n",
         "model,resnet\nseed,3\n\nscore,y\n0.9,1\n0.25,0\n0.5,1\n",
@@ -90,6 +91,10 @@ fn the_first_line_is_the_header_unless_it_fits_the_rows() {
         (
             "\"s\" \"y\"\n\"1\" 0.5 1\n\"2\" 0.25 0\n",
             "column1|s|y: 1|0.5|1 / 2|0.25|0",
+        ),
+        (
+            "  s y\n0 0.5 1\n1 0.5 1\n2 0.5 0\n",
+            "column1|s|y: 0|0.5|1 / 1|0.5|1 / 2|0.5|0",
         ),
         ("s,y\n0.5,1,\n0.25,0,\n", "s|y|column3: 0.5|1|∅ / 0.25|0|∅"),
         (
