@@ -140,7 +140,12 @@ fn open_lists(columns: Vec<Column>) -> Result<Vec<Column>> {
 fn open_structs(columns: Vec<Column>, is_outermost: bool) -> Result<Vec<Column>> {
     let is_free = |field: &Arc<Field>| columns.iter().all(|(name, _)| name != field.name());
     let only = columns.iter().filter_map(members).exactly_one().ok();
-    let is_plain = is_outermost && only.is_some_and(|fields| fields.iter().all(is_free));
+    // Beside another metric, `low` and `high` would seem to be its interval.
+    let is_alone = !columns
+        .iter()
+        .any(|(_, array)| array.data_type().is_floating());
+    let is_plain =
+        is_outermost && is_alone && only.is_some_and(|fields| fields.iter().all(is_free));
     let mut opened = Vec::new();
     for column in &columns {
         let (name, array) = column;

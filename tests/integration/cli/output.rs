@@ -40,6 +40,8 @@ fn json_nests_and_flat_formats_spread() {
     let nested = r#"{"k":"m","r":[{"a":1,"b":"inf"},{"a":2,"b":0.5}]}"#;
     assert_eq!(printed(&["--format=ndjson"], sql).trim(), nested);
     assert_eq!(printed(&["--format=csv"], sql), "k,a,b\nm,1,inf\nm,2,0.5\n");
+    let sql = "SELECT f1(p, y) AS f1, auc_ci(s, y) AS auc FROM t";
+    assert!(printed(&["--format=csv"], sql).starts_with("f1,auc.value,auc.low,auc.high\n"));
 }
 
 #[test]
