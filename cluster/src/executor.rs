@@ -7,13 +7,12 @@ use std::num::NonZeroU16;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
-use ballista_executor::execution_engine::DefaultExecutionEngine;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use evalql::Session;
 
 use crate::address::{Address, Interface};
 use crate::codec::{Codec, MAX_MESSAGE};
-use crate::failure::Reporting;
+use crate::task::Engine;
 
 #[derive(clap::Args)]
 pub struct Executor {
@@ -71,7 +70,7 @@ impl Executor {
             executor_heartbeat_interval_seconds: 1,
             grpc_max_decoding_message_size: MAX_MESSAGE,
             grpc_max_encoding_message_size: MAX_MESSAGE,
-            override_execution_engine: Some(Arc::new(Reporting(DefaultExecutionEngine::new()))),
+            override_execution_engine: Some(Arc::new(Engine)),
             override_function_registry: Some(Arc::new((&state).into())),
             override_physical_codec: Some(Arc::new(Codec::default())),
             override_runtime_producer: Some(Arc::new(move |_| Ok(runtime.clone()))),

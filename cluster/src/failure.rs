@@ -2,25 +2,13 @@
 //! text, inside messages of its own.
 
 use std::fmt;
-use std::sync::Arc;
 
 use arrow::error::ArrowError;
-use async_trait::async_trait;
-use ballista_core::JobId;
 use ballista_core::error::BallistaError;
-use ballista_core::serde::protobuf::ShuffleWritePartition;
-use ballista_executor::execution_engine::{
-    DefaultExecutionEngine, ExecutionEngine, QueryStageExecutor,
-};
 use datafusion::common::exec_datafusion_err;
-use datafusion::error::{DataFusionError, Result};
-use datafusion::execution::TaskContext;
-use datafusion::physical_plan::metrics::MetricsSet;
-use datafusion::prelude::SessionConfig;
+use datafusion::error::DataFusionError;
 use evalql::internals::{Unreadable, is_unreadable, message};
 use serde::{Deserialize, Serialize};
-
-use crate::codec::Plan;
 
 const MARK: &str = "evalql says ";
 
@@ -49,7 +37,8 @@ impl fmt::Display for Report {
 
 impl std::error::Error for Report {}
 
-fn send(error: DataFusionError) -> DataFusionError {
+/// An error in the form that [`receive`] can read.
+pub fn send(error: DataFusionError) -> DataFusionError {
     report(&error).map_or(error, |report| DataFusionError::External(Box::new(report)))
 }
 
@@ -83,51 +72,5 @@ pub fn receive(message: &str) -> DataFusionError {
         }
         Some(report) => DataFusionError::Execution(report.message),
         None => exec_datafusion_err!("the cluster failed: {}", message.trim()),
-    }
-}
-
-/// Ballista's engine, or a task of it, with errors that [`receive`] can read.
-#[derive(Debug)]
-pub struct Reporting<T>(pub T);
-
-impl ExecutionEngine for Reporting<DefaultExecutionEngine> {
-    fn create_query_stage_exec(
-        &self,
-        job: JobId,
-        stage: usize,
-        task: usize,
-        partitions: Vec<usize>,
-        plan: Plan,
-        folder: &str,
-        config: &SessionConfig,
-    ) -> Result<Arc<dyn QueryStageExecutor>> {
-        let task = self
-            .0
-            .create_query_stage_exec(job, stage, task, partitions, plan, folder, config)?;
-        Ok(Arc::new(Reporting(task)))
-    }
-}
-
-#[async_trait]
-impl QueryStageExecutor for Reporting<Arc<dyn QueryStageExecutor>> {
-    async fn execute_query_stage(
-        &self,
-        task: usize,
-        context: Arc<TaskContext>,
-    ) -> Result<Vec<ShuffleWritePartition>> {
-        self.0
-            .execute_query_stage(task, context)
-            .await
-            .map_err(send)
-    }
-
-    fn collect_plan_metrics(&self) -> Vec<MetricsSet> {
-        self.0.collect_plan_metrics()
-    }
-}
-
-impl<T: fmt::Display> fmt::Display for Reporting<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
     }
 }

@@ -15,6 +15,7 @@ mod remote;
 #[doc(hidden)]
 pub mod scheduler;
 mod ship;
+mod task;
 mod text;
 
 use std::sync::Arc;
@@ -44,6 +45,8 @@ pub fn connect(session: &Session, address: &str) -> evalql::Result<()> {
     let config = (state.config().clone().ballista_restricted_configuration())
         .with_target_partitions(address.partitions)
         .with_create_default_catalog_and_schema(false)
+        // A cast to text has the type that it has locally.
+        .set_bool("datafusion.sql_parser.map_string_types_to_utf8view", true)
         // The client runs these first and sends their values, so they work inside a metric's call.
         .set_bool(
             "datafusion.optimizer.enable_physical_uncorrelated_scalar_subquery",

@@ -148,6 +148,18 @@ async fn the_client_keeps_and_writes_results() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn the_worst_slices_are_the_local_ones() {
+    let sessions = Sessions::new("parquet").await;
+    let sql = "SELECT * FROM worst_slices('preds', 'accuracy(p, y)', ['class', 'age'])";
+    let local = rows(&sessions.local, sql).await.unwrap();
+    assert!(!local.is_empty());
+    assert!(agree(
+        &rows(&sessions.remote, sql).await.unwrap().into(),
+        &local.into()
+    ));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn errors_read_as_they_do_locally() {
     let sessions = Sessions::new("csv").await;
     for sql in [
