@@ -33,7 +33,7 @@ use crate::codec::MAX_MESSAGE;
 use crate::failure;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(200);
-/// How long a job waits on a cluster that has no executor.
+/// How long a job waits on a cluster that has no executor, or no record of it.
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long the scheduler has to acknowledge the end of a job.
 const FAREWELL: Duration = Duration::from_millis(400);
@@ -90,15 +90,19 @@ impl Job {
 
     async fn finish(&mut self) -> Result<Vec<PartitionLocation>> {
         let mut pause = Duration::from_millis(1);
-        let mut last_staffed = Instant::now();
+        let mut last_well = Instant::now();
         loop {
             let status = self.status().await?;
             self.is_running = !matches!(status, Some(Status::Successful(_) | Status::Failed(_)));
             match status {
                 Some(Status::Successful(job)) => return Ok(job.partition_location),
                 Some(Status::Failed(job)) => return Err(failure::receive(&job.error)),
-                _ if self.has_executors().await? => last_staffed = Instant::now(),
-                _ if last_staffed.elapsed() > PATIENCE => {
+                Some(_) if self.has_executors().await? => last_well = Instant::now(),
+                // The scheduler knows of a job only a moment after it has accepted it.
+                None if last_well.elapsed() > PATIENCE => {
+                    return Err(lost(&self.address, "it has forgotten the job"));
+                }
+                _ if last_well.elapsed() > PATIENCE => {
                     return exec_err!(
                         "the cluster at {0} has no executor; start one with \
                          `evalql-cluster executor --scheduler {0}`",
@@ -117,14 +121,11 @@ impl Job {
         let reply = scheduler(&self.channel)
             .get_job_status(GetJobStatusParams { job_id })
             .await;
-        match reply
+        let job = reply
             .map_err(|error| lost(&self.address, error))?
             .into_inner()
-            .status
-        {
-            Some(job) => Ok(job.status),
-            None => Err(lost(&self.address, "it has forgotten the job")),
-        }
+            .status;
+        Ok(job.and_then(|job| job.status))
     }
 
     async fn has_executors(&mut self) -> Result<bool> {
