@@ -2,13 +2,20 @@
 
 use datafusion::common::plan_err;
 use datafusion::error::Result;
-use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Ident, Select, SelectItem};
+use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Ident, Select, SelectFlavor, SelectItem};
 use foldhash::HashSet;
 
 use super::calls::{call, function_name, text};
 use crate::metrics::{Shape, find};
 
 pub fn name_columns(select: &mut Select) -> Result<()> {
+    // The engine gives a bare `FROM t` no columns, and panics if it is a scalar subquery.
+    if select.flavor == SelectFlavor::FromFirstNoSelect {
+        select.flavor = SelectFlavor::Standard;
+        select.projection = vec![SelectItem::Wildcard(Default::default())];
+    } else if select.projection.is_empty() {
+        return plan_err!("SELECT needs at least one column");
+    }
     let mut taken: HashSet<String> = select.projection.iter().filter_map(given_name).collect();
     let mut named = |expr, name: &str| {
         let numbered = (2..).map(|number| format!("{name}_{number}"));

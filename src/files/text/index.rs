@@ -1,6 +1,6 @@
 //! Where the cells end in CSV that is by the book, found 64 bytes at a time.
 //!
-//! This takes a third of the tokeniser's time, and most files need no more. It gives up on any
+//! This is much faster than the tokeniser, and most files need no more. It gives up on any
 //! text that [`Quotes::tidy`](super::quotes::Quotes::tidy) would change, which then goes to the
 //! tokeniser. The masks are those of Langdale and Lemire's simdjson.
 

@@ -1,6 +1,7 @@
 //! Tidy text as records, and a cell as text.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use simd_csv::{ZeroCopyByteRecord, ZeroCopyReaderBuilder};
 
@@ -26,11 +27,13 @@ pub fn records<E>(
     separator: Separator,
     mut visit: impl FnMut(usize, ZeroCopyByteRecord) -> Result<(), E>,
 ) -> Result<(), E> {
+    // Unless a line comes first, the tokeniser drops a byte-order mark, and so shifts the cells.
+    let input = b"\n".chain(text);
     let mut reader = ZeroCopyReaderBuilder::with_capacity(text.len().clamp(64, 16 << 10))
         .delimiter(separator.byte())
         .has_headers(false)
         .flexible(true)
-        .from_reader(text);
+        .from_reader(input);
 
     let mut from = 0;
     // Reading a slice with any number of fields cannot fail.
@@ -42,7 +45,7 @@ pub fn records<E>(
         if !is_blank {
             visit(from, record)?;
         }
-        from = reader.position() as usize;
+        from = reader.position() as usize - 1;
     }
     Ok(())
 }

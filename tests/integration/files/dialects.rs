@@ -50,6 +50,11 @@ fn compression_and_byte_order_marks_need_no_option() {
 }
 
 #[test]
+fn a_stray_byte_order_mark_shifts_no_cell() {
+    assert_eq!(csv("x y\n  \u{feff}a 1\nb 2\n"), "x|y: \u{feff}a|1 / b|2");
+}
+
+#[test]
 fn a_legacy_encoding_must_be_named() {
     let desk = Desk::new();
     desk.write("t.csv", b"city,y\nRome,1\nM\xe1laga,0\n")
