@@ -57,17 +57,12 @@ impl Lookup {
     }
 }
 
-#[multiversion::multiversion(targets = "simd")]
 fn gather(keys: &[i32], table: &[u32]) -> Vec<u32> {
-    let mut found = vec![0; keys.len()];
-    let pairs = found.iter_mut().zip(keys);
     match *table {
-        [] => {}
-        [first, second] => {
-            pairs.for_each(|(found, &key)| *found = if key == 0 { first } else { second })
-        }
-        _ => pairs
-            .for_each(|(found, &key)| *found = table[(key as u32 as usize).min(table.len() - 1)]),
+        [first, second] => keys
+            .iter()
+            .map(|&key| if key == 0 { first } else { second })
+            .collect(),
+        _ => keys.iter().map(|&key| table[key as usize]).collect(),
     }
-    found
 }

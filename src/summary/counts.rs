@@ -52,14 +52,14 @@ impl Classes {
     #[inline]
     pub fn add(&mut self, pred: LabelId, truth: LabelId, weight: f64) {
         let [of_truth, of_pred] = Self::slots(pred, truth);
-        self.0.at(truth)[of_truth] += weight;
-        self.0.at(pred)[of_pred] += weight;
+        self.0.at(truth)[of_truth as usize] += weight;
+        self.0.at(pred)[of_pred as usize] += weight;
     }
 
     /// Where a row counts for its true class, and for its predicted one.
     #[inline]
-    pub fn slots(pred: LabelId, truth: LabelId) -> [usize; 2] {
-        let hit = usize::from(pred == truth);
+    pub fn slots(pred: LabelId, truth: LabelId) -> [u32; 2] {
+        let hit = u32::from(pred == truth);
         [hit, 2 + hit]
     }
 

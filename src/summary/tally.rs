@@ -4,6 +4,8 @@ use foldhash::HashMap;
 
 /// At most this many array slots for each one in use.
 const SLACK: usize = 4;
+/// An array this short costs no more than a map.
+const SHORT: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Tally<V> {
@@ -28,7 +30,7 @@ impl<V: Copy + Default + PartialEq> Tally<V> {
             self.met += 1;
             self.highest = self.highest.max(id);
         }
-        if self.highest as usize >= self.met as usize * SLACK {
+        if self.highest as usize >= SHORT.max(self.met as usize * SLACK) {
             return self.sparse.entry(id).or_default();
         }
         self.dense.resize(self.highest as usize + 1, V::default());

@@ -149,6 +149,36 @@ fn count(
         .for_each(|&index| counts[index as usize] += 1);
 }
 
+/// Counts each row in a slot of its true class, and in one of its predicted class.
+#[multiversion::multiversion(targets = "simd")]
+fn count_classes(
+    preds: &[u32],
+    truths: &[u32],
+    groups: &[usize],
+    classes: u32,
+    counts: &mut [u32],
+) {
+    const STEP: usize = 256;
+    let [mut of_truths, mut of_preds] = [[0; STEP]; 2];
+    for (preds, truths, groups) in
+        izip!(preds.chunks(STEP), truths.chunks(STEP), groups.chunks(STEP))
+    {
+        for (of_truth, of_pred, &pred, &truth, &group) in
+            izip!(&mut of_truths, &mut of_preds, preds, truths, groups)
+        {
+            let (first, slots) = (group as u32 * classes, Classes::slots(pred, truth));
+            (*of_truth, *of_pred) = (
+                4 * (first + truth) + slots[0],
+                4 * (first + pred) + slots[1],
+            );
+        }
+        for (&of_truth, &of_pred) in of_truths.iter().zip(&of_preds).take(preds.len()) {
+            counts[of_truth as usize] += 1;
+            counts[of_pred as usize] += 1;
+        }
+    }
+}
+
 fn read_confusion(confusion: &Confusion, reading: &mut Reading) -> Result<()> {
     reading
         .each()
@@ -221,13 +251,14 @@ impl Feed for PerClass {
             return Ok(());
         };
         // Too many cells to count, but not too many classes.
-        let (counts, _) = counts.as_chunks_mut::<4>();
-        for (&pred, &truth, group) in izip!(&labelled.preds, labelled.truths(), &*batch.rows.groups)
-        {
-            let [of_truth, of_pred] = Classes::slots(pred, truth);
-            counts[group * classes + truth as usize][of_truth] += 1;
-            counts[group * classes + pred as usize][of_pred] += 1;
-        }
+        count_classes(
+            &labelled.preds,
+            labelled.truths(),
+            &batch.rows.groups,
+            classes as u32,
+            &mut counts,
+        );
+        let (counts, _) = counts.as_chunks();
         for (summary, counts) in summaries.iter_mut().zip(counts.chunks(classes)) {
             summary.add_counts(counts);
         }

@@ -27,6 +27,7 @@ pub struct Dealer<'a> {
     depth: u64,
     /// Rows, then states.
     pending: [Pending; 2],
+    dealt: [usize; 2],
     chunks: Vec<Chunk>,
 }
 
@@ -61,6 +62,7 @@ impl<'a> Dealer<'a> {
             workspace,
             depth,
             pending: Default::default(),
+            dealt: [0; 2],
             chunks: Vec::new(),
         }
     }
@@ -82,11 +84,17 @@ impl<'a> Dealer<'a> {
             pending.bytes += column.to_data().get_slice_memory_size()?;
         }
         pending.rows += part.len;
+        self.dealt[part.form as usize] += part.len;
         pending.parts.push(columns);
         if pending.rows >= CHUNK_ROWS || pending.bytes >= self.workspace.allowance() / 2 {
             self.deal(part.form)?;
         }
         Ok(())
+    }
+
+    /// How many rows it has dealt, and how many states.
+    pub fn dealt(&self) -> [usize; 2] {
+        self.dealt
     }
 
     pub fn finish(mut self) -> Result<Vec<Chunk>> {

@@ -12,7 +12,11 @@ use super::table::Table;
 use crate::summary::{Lease, Workspace};
 
 /// Past this many groups, a cache miss for each row's summary costs more than bucketing.
-const MANY_GROUPS: usize = 1 << 14;
+const MANY_GROUPS: usize = 1 << 16;
+const MANY_RANKINGS: usize = 1 << 14;
+/// Rows that could be condensed wait in buckets until they outnumber the states there by this.
+const ROWS_PER_STATE: usize = 16;
+const FEWEST_STATES: usize = 1 << 20;
 /// Keys that still share a bucket this deep have the same hash under any seed.
 const DEEPEST: u64 = 4;
 /// A task of fewer rows is not worth its own table.
@@ -59,15 +63,42 @@ impl<'a> Intake<'a> {
             .proceed()
             .map_err(|error| self.aggregation.blame(error))?;
         self.rows += part.len;
-        if let Some(dealer) = self
-            .dealer
-            .as_mut()
-            .filter(|_| self.aggregation.holds_rows())
-        {
-            return dealer.push(part);
+        let Some(dealer) = &mut self.dealer else {
+            return self.aggregate(&part);
+        };
+        dealer.push(part)?;
+        let [rows, states] = dealer.dealt();
+        if !self.aggregation.holds_rows() && rows > ROWS_PER_STATE * states.max(FEWEST_STATES) {
+            self.condense()?;
         }
-        self.table.add(&part)?;
+        Ok(())
+    }
+
+    fn aggregate(&mut self, part: &Part) -> Result<()> {
+        self.table.add(part)?;
         if !self.table_fits()? {
+            self.empty_table()?;
+        }
+        Ok(())
+    }
+
+    /// Turns the rows in buckets into states, so that counting takes room for groups, not rows.
+    fn condense(&mut self) -> Result<()> {
+        let chunks = self
+            .dealer
+            .take()
+            .map(Dealer::finish)
+            .transpose()?
+            .unwrap_or_default();
+        for bucket in 0..BUCKETS {
+            self.workspace
+                .proceed()
+                .map_err(|error| self.aggregation.blame(error))?;
+            for chunk in &chunks {
+                chunk.visit(&(bucket..bucket + 1), self.aggregation, |part| {
+                    self.aggregate(&part)
+                })?;
+            }
             self.empty_table()?;
         }
         Ok(())
@@ -75,7 +106,12 @@ impl<'a> Intake<'a> {
 
     fn table_fits(&mut self) -> Result<bool> {
         let groups = self.table.len();
-        if self.depth == 0 && groups > MANY_GROUPS && self.aggregation.holds_rows() {
+        let many = if self.aggregation.holds_rows() {
+            MANY_RANKINGS
+        } else {
+            MANY_GROUPS
+        };
+        if self.depth == 0 && groups > many {
             return Ok(false);
         }
         let size = self.table.size();

@@ -106,6 +106,21 @@ async fn more_groups_than_fit_the_cache() {
     assert_same(&expected, &query(&Session::new().unwrap(), sql).await, "");
 }
 
+/// Enough rows that those in buckets are condensed on the way. Each group has 256 of them, and
+/// a quarter of those are true positives.
+#[tokio::test(flavor = "multi_thread")]
+async fn counts_of_many_groups() {
+    let session = Session::builder().threads(1).build().unwrap();
+    let sql = "SELECT count(*), min(hits), max(hits), max(n) FROM (
+                 SELECT tp(value // 70000 % 2 = 1, value // 140000 % 2 = 1) AS hits, count(*) AS n
+                 FROM range(70000 * 256) GROUP BY value % 70000)";
+    assert_same(
+        &query(&session, "SELECT 70000, 64, 64, 256").await,
+        &query(&session, sql).await,
+        "",
+    );
+}
+
 #[tokio::test(flavor = "multi_thread")]
 async fn what_cannot_fit_is_refused_with_the_remedy() {
     let session = Session::builder().memory_limit(LIMIT).build().unwrap();

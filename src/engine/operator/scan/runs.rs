@@ -3,6 +3,7 @@
 /// Values are packed in groups of this many.
 const GROUP: usize = 8;
 const WIDEST: usize = 31;
+const PADDING: usize = WIDEST + size_of::<u64>();
 
 pub struct Runs {
     /// Padded, so that a group may be loaded from any byte of the runs themselves.
@@ -27,7 +28,7 @@ enum Run {
 
 impl Runs {
     pub fn new(bytes: &[u8], bits: u8, count: usize) -> Option<Self> {
-        let (bytes, bits) = ([bytes, &[0; 8]].concat(), usize::from(bits));
+        let (bytes, bits) = ([bytes, &[0; PADDING]].concat(), usize::from(bits));
         (bits <= WIDEST).then_some(Self {
             bytes,
             position: 0,
@@ -111,12 +112,21 @@ impl Runs {
 
 /// Writes whole groups, so `values` has room for one more than it needs.
 #[multiversion::multiversion(targets = "simd")]
-fn unpack(runs: &mut Runs, mut values: &mut [i32]) -> Option<()> {
-    let (bits, mask) = (runs.bits, (1u64 << runs.bits) - 1);
-    let mut shifts = [0; GROUP];
-    (0..)
-        .zip(&mut shifts)
-        .for_each(|(lane, shift)| *shift = lane * bits as u64);
+fn unpack(runs: &mut Runs, values: &mut [i32]) -> Option<()> {
+    // With its width known, a group is a few vector instructions.
+    macro_rules! by_width {
+        ($($bits:literal)*) => {
+            match runs.bits {
+                $($bits => unpack_with(runs, values, $bits),)*
+                bits => unpack_with(runs, values, bits),
+            }
+        };
+    }
+    by_width!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16)
+}
+
+#[inline(always)]
+fn unpack_with(runs: &mut Runs, mut values: &mut [i32], bits: usize) -> Option<()> {
     while runs.left > 0 {
         let run = runs.next()?;
         let (Run::Repeated { count, .. } | Run::Packed { count, .. }) = run;
@@ -128,30 +138,34 @@ fn unpack(runs: &mut Runs, mut values: &mut [i32]) -> Option<()> {
             Run::Repeated { value, .. } => groups.fill([value; GROUP]),
             Run::Packed { position, .. } => {
                 for (index, group) in groups.iter_mut().enumerate() {
-                    let position = position + index * bits;
-                    if bits <= 8 {
-                        let word = runs.load(position)?;
-                        for lane in 0..GROUP {
-                            group[lane] = (word >> shifts[lane] & mask) as i32;
-                        }
-                    } else if bits <= 16 {
-                        let words = [
-                            runs.load(position)?,
-                            runs.load(position + bits / 2)? >> (bits % 2 * 4),
-                        ];
-                        for lane in 0..GROUP {
-                            group[lane] = (words[lane / 4] >> shifts[lane % 4] & mask) as i32;
-                        }
-                    } else {
-                        for (value, shift) in group.iter_mut().zip(shifts) {
-                            *value = (runs.load(position + shift as usize / 8)? >> (shift % 8)
-                                & mask) as i32;
-                        }
-                    }
+                    let bytes = runs
+                        .bytes
+                        .get(position + index * bits..)?
+                        .first_chunk::<PADDING>()?;
+                    *group = unpack_group(bytes, bits);
                 }
             }
         }
         values = &mut values[count..];
     }
     Some(())
+}
+
+#[inline(always)]
+fn unpack_group(bytes: &[u8; PADDING], bits: usize) -> [i32; GROUP] {
+    let mut group = [0; GROUP];
+    for (lane, value) in group.iter_mut().enumerate() {
+        // As many lanes as fit share one load.
+        let first = if bits <= 8 {
+            0
+        } else if bits <= 16 {
+            lane / 4 * 4
+        } else {
+            lane
+        };
+        let byte = first * bits / 8;
+        let word = u64::from_le_bytes(*bytes[byte..].first_chunk().unwrap_or(&[0; 8]));
+        *value = (word >> (lane * bits - 8 * byte) & ((1 << bits) - 1)) as i32;
+    }
+    group
 }
