@@ -25,7 +25,7 @@ impl<E: Pod> Piece<E> {
         }
     }
 
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match self {
             Self::Memory { entries, .. } => entries.len(),
             Self::Disk(extent) => extent.length / size_of::<E>(),
@@ -69,15 +69,39 @@ impl<E> Default for Pile<E> {
 }
 
 impl<E: Pod> Pile<E> {
+    /// A pile with room to start on about so many entries.
+    pub(super) fn expecting(entries: usize, workspace: &Workspace) -> Self {
+        let capacity = entries.min(piece_bytes(workspace) / size_of::<E>());
+        Self {
+            tail: Vec::with_capacity(capacity),
+            pieces: Vec::new(),
+        }
+    }
+
+    /// Pushes each entry onto the pile at its index. Inlined, the loop would run out of registers.
+    #[inline(never)]
+    pub(super) fn scatter(
+        entries: &[E],
+        indices: &[u16],
+        piles: &mut [Self],
+        workspace: &Workspace,
+    ) -> Result<()> {
+        for (&entry, &index) in entries.iter().zip(indices) {
+            piles[usize::from(index)].push(entry, workspace)?;
+        }
+        Ok(())
+    }
+
     #[inline]
     pub fn push(&mut self, entry: E, workspace: &Workspace) -> Result<()> {
         if self.tail.len() == self.tail.capacity() {
-            self.make_room(workspace)?;
+            return self.extend(&[entry], workspace);
         }
         self.tail.push(entry);
         Ok(())
     }
 
+    #[inline(never)]
     pub fn extend(&mut self, mut entries: &[E], workspace: &Workspace) -> Result<()> {
         while !entries.is_empty() {
             if self.tail.len() == self.tail.capacity() {

@@ -153,7 +153,7 @@ fn cut<E: Entry>(piles: [Pile<E>; 2], workspace: &Workspace) -> Result<Vec<Secti
     }
     let ranges = Ranges::new(sample.iter().map(|entry| entry.key()).collect(), cuts);
 
-    let mut sections: Vec<Section<E>> = ranges.empty_sections();
+    let mut sections = (0..ranges.len()).map(|_| Section::default()).collect_vec();
     for (class, pile) in piles.into_iter().enumerate() {
         let pieces = pile.into_pieces(workspace)?;
         let share = pieces.len().div_ceil(rayon::current_num_threads()).max(1);
@@ -179,25 +179,45 @@ fn deal<E: Entry>(
     ranges: &Ranges,
     workspace: &Workspace,
 ) -> Result<Vec<Section<E>>> {
-    let mut sections: Vec<Section<E>> = ranges.empty_sections();
-    let mut buffer = Vec::new();
+    let share = pieces.iter().map(Piece::len).sum::<usize>() / ranges.len();
+    let mut piles = (0..ranges.len())
+        .map(|_| Pile::expecting(share, workspace))
+        .collect_vec();
+    let mut weights = vec![Total::default(); ranges.len()];
+    let (mut buffer, mut indices) = (Vec::new(), Vec::new());
     for piece in pieces {
         workspace.proceed()?;
-        for &entry in piece.entries(&mut buffer)? {
-            let section = &mut sections[ranges.section_of(entry.key())];
-            section.piles[class].push(entry, workspace)?;
-            if E::WEIGHTED {
-                section.weights[class] += entry.weight();
-            }
+        let entries = piece.entries(&mut buffer)?;
+        indices.resize(entries.len(), 0);
+        look_up(ranges, entries, &mut indices);
+        Pile::scatter(entries, &indices, &mut piles, workspace)?;
+        if E::WEIGHTED {
+            entries
+                .iter()
+                .zip(&indices)
+                .for_each(|(entry, &index)| weights[usize::from(index)] += entry.weight());
         }
     }
-    for section in &mut sections {
-        section.piles[class].seal(workspace)?;
-        if !E::WEIGHTED {
-            section.weights[class] += section.piles[class].len() as f64;
-        }
+    let section = |(mut pile, mut weight): (Pile<E>, Total)| {
+        pile.seal(workspace)?;
+        weight += if E::WEIGHTED { 0.0 } else { pile.len() as f64 };
+        let mut section = Section::default();
+        (section.piles[class], section.weights[class]) = (pile, weight);
+        Ok(section)
+    };
+    piles.into_iter().zip(weights).map(section).collect()
+}
+
+/// The section of each entry.
+#[multiversion::multiversion(targets = "simd")]
+fn look_up<E: Entry>(ranges: &Ranges, entries: &[E], indices: &mut [u16]) {
+    for (index, entry) in indices.iter_mut().zip(entries) {
+        *index = ranges.prefix(entry.key()) as u16;
     }
-    Ok(sections)
+    let sections = &ranges.sections[..Ranges::PREFIXES];
+    indices
+        .iter_mut()
+        .for_each(|index| *index = sections[usize::from(*index)]);
 }
 
 /// Ranges of keys that hold about equal shares of a sample, looked up by a 16-bit prefix.
@@ -236,13 +256,7 @@ impl Ranges {
         (key.saturating_sub(self.floor) >> self.shift).min(Self::PREFIXES as u64 - 1) as usize
     }
 
-    #[inline]
-    fn section_of(&self, key: u64) -> usize {
-        self.sections[self.prefix(key)].into()
-    }
-
-    fn empty_sections<E>(&self) -> Vec<Section<E>> {
-        let sections = 0..=self.section_of(u64::MAX);
-        sections.map(|_| Section::default()).collect()
+    fn len(&self) -> usize {
+        usize::from(self.sections[Self::PREFIXES - 1]) + 1
     }
 }

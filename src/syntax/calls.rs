@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 use super::scope::{Scope, table_of};
 use super::walk;
-use crate::metrics::{find, functions};
+use crate::metrics::{Shape, find, functions};
 
 /// Rewrites the calls of one select, or of its `ORDER BY`.
 pub fn rewrite(node: &mut impl VisitMut, scope: &Scope, state: &SessionState) -> Result<()> {
@@ -27,6 +27,12 @@ fn rewrite_expr(expr: &mut Expr, scope: &Scope, state: &SessionState) -> Result<
     let name = function_name(expr);
     match (expr, name.as_deref()) {
         (Expr::CompoundFieldAccess { root, access_chain }, _) if function_name(root).is_some() => {
+            let shape = function_name(root)
+                .and_then(|name| find(&name))
+                .map(|function| function.shape());
+            if let (Some(Shape::Rows(_)), [AccessExpr::Dot(_), ..]) = (shape, &access_chain[..]) {
+                return plan_err!("{root} gives rows; spread them with .* and select from those");
+            }
             access_chain.iter_mut().try_for_each(field_as_text)
         }
         (expr @ Expr::Function(_), Some("columns_like")) => {

@@ -81,7 +81,7 @@ impl Spelling {
         Label::from_float(number).ok_or_else(|| {
             let remedy = match self.predicted {
                 true => "If it is a score, add threshold => 0.5",
-                false => "Is it a score in the place of a label?",
+                false => "Round it, or check the order of the arguments",
             };
             let (name, shown) = (column.name, column.shown(number));
             match number.is_nan() {

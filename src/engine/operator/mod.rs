@@ -21,8 +21,10 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
-use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode};
+use datafusion::physical_plan::projection::ProjectionExec;
+use datafusion::physical_plan::repartition::RepartitionExec;
+use datafusion::physical_plan::{ExecutionPlan, Partitioning};
 
 pub use windows::{InterruptWindows, cancellation};
 
@@ -88,5 +90,43 @@ impl PhysicalOptimizerRule for UseMetricsExec {
             None => Ok(Transformed::no(plan)),
         };
         plan.transform_up(replace).data()
+    }
+}
+
+/// Takes out the round-robin shuffles that the stock rules put above the operator. They would
+/// interleave the rows of different groups' curves, differently on each run.
+#[derive(Debug)]
+pub struct KeepResultOrder;
+
+impl PhysicalOptimizerRule for KeepResultOrder {
+    fn name(&self) -> &str {
+        "keep_result_order"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(
+        &self,
+        plan: Arc<dyn ExecutionPlan>,
+        _: &ConfigOptions,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        fn is_result(plan: &Arc<dyn ExecutionPlan>) -> bool {
+            plan.is::<MetricsExec>()
+                || plan
+                    .downcast_ref::<ProjectionExec>()
+                    .is_some_and(|p| is_result(p.input()))
+        }
+        let skip = |plan: Arc<dyn ExecutionPlan>| match plan.downcast_ref::<RepartitionExec>() {
+            Some(shuffle)
+                if matches!(shuffle.partitioning(), Partitioning::RoundRobinBatch(_))
+                    && is_result(shuffle.input()) =>
+            {
+                Ok(Transformed::yes(Arc::clone(shuffle.input())))
+            }
+            _ => Ok(Transformed::no(plan)),
+        };
+        plan.transform_up(skip).data()
     }
 }

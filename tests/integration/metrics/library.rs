@@ -86,6 +86,15 @@ async fn explain_shows_one_summary_for_the_same_columns() {
     );
 }
 
+#[tokio::test(flavor = "multi_thread")]
+async fn each_long_curve_stays_together() {
+    let session = evalql::Session::builder().threads(4).build().unwrap();
+    let sql =
+        "SELECT value % 3 AS g, roc_curve(sin(value), value % 2).* FROM range(200000) GROUP BY g";
+    let groups = leaves(query(&session, sql).await.column(0));
+    assert_eq!(groups.chunk_by(|a, b| a == b).count(), 3);
+}
+
 #[tokio::test]
 async fn headers_are_what_was_typed() {
     let sql = "SELECT Class, f1(p, y, weight => age), auc_ci(score, y).*, f1_ci(p, y).*, count(*) AS N \

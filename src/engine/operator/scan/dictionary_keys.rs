@@ -42,7 +42,7 @@ impl DictionaryKeys {
 
     pub fn next(&mut self, rows: usize) -> Result<ArrayRef> {
         if self.surplus.len() < rows {
-            let mut keys = Vec::with_capacity(2 * rows);
+            let mut keys = Vec::with_capacity(3 * rows);
             keys.extend(self.surplus.values());
             while keys.len() < rows {
                 let Content::Data {
