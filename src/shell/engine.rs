@@ -44,6 +44,10 @@ impl Engine {
         if let Some(threads) = limits.threads {
             runtime.worker_threads(threads.get());
             session = session.threads(threads.get());
+            // Windows sort on the global pool. If a host program has set that up, it stays so.
+            let _ = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads.get())
+                .build_global();
         }
         if let Some(bytes) = limits.memory_limit {
             session = session.memory_limit(bytes);

@@ -1,6 +1,7 @@
 //! For each kind of summary: how rows go in, and which view of it formulas are shown.
 
 mod bins;
+mod counting;
 mod labels;
 mod scores;
 mod searches;

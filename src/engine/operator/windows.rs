@@ -4,16 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
-use datafusion::config::ConfigOptions;
+use datafusion::common::tree_node::TreeNodeRecursion;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::PhysicalExpr;
-use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::stream::{
     RecordBatchReceiverStreamBuilder, RecordBatchStreamAdapter,
 };
-use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::StreamExt;
 
@@ -26,36 +23,9 @@ pub fn cancellation() -> Arc<AtomicBool> {
     CANCELLED.try_with(Arc::clone).unwrap_or_default()
 }
 
-/// Moves each window to a task of its own, so that its consumer is free to drop it.
+/// Runs a window in a task of its own, so that its consumer is free to drop it.
 #[derive(Debug)]
-pub struct InterruptWindows;
-
-impl PhysicalOptimizerRule for InterruptWindows {
-    fn name(&self) -> &str {
-        "interrupt_windows"
-    }
-
-    fn schema_check(&self) -> bool {
-        true
-    }
-
-    fn optimize(
-        &self,
-        plan: Arc<dyn ExecutionPlan>,
-        _: &ConfigOptions,
-    ) -> Result<Arc<dyn ExecutionPlan>> {
-        let wrap = |plan: Arc<dyn ExecutionPlan>| match plan.is::<BoundedWindowAggExec>()
-            || plan.is::<WindowAggExec>()
-        {
-            true => Ok(Transformed::yes(Arc::new(InterruptibleExec(plan)) as _)),
-            false => Ok(Transformed::no(plan)),
-        };
-        plan.transform_up(wrap).data()
-    }
-}
-
-#[derive(Debug)]
-struct InterruptibleExec(Arc<dyn ExecutionPlan>);
+pub struct InterruptibleExec(pub Arc<dyn ExecutionPlan>);
 
 impl DisplayAs for InterruptibleExec {
     fn fmt_as(&self, format: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {

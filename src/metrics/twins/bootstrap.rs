@@ -39,10 +39,12 @@ impl Dice {
     }
 }
 
-/// How far each resample's statistic lies from their median, in rising order. Centring them on
-/// the estimate instead removes the bootstrap's bias, even where every resample falls to one
-/// side, as with macro averages over rare classes.
-pub struct Deviations(Vec<f64>);
+/// How far each resample's statistic lies from their median, in rising order. Measured from the
+/// estimate instead, they could all fall to one side, as with macro averages over rare classes.
+pub struct Deviations {
+    sorted: Vec<f64>,
+    median: f64,
+}
 
 impl Deviations {
     /// Each resample has a seed of its own, so the number of threads changes nothing.
@@ -70,10 +72,26 @@ impl Deviations {
         if values.first() == values.last() {
             values.clear();
         }
-        let mut deviations = Self(values);
+        let mut deviations = Self {
+            sorted: values,
+            median: 0.0,
+        };
         let median = deviations.quantile(0.5);
-        deviations.0.iter_mut().for_each(|value| *value -= median);
-        Ok(deviations)
+        deviations
+            .sorted
+            .iter_mut()
+            .for_each(|value| *value -= median);
+        Ok(Self {
+            median,
+            ..deviations
+        })
+    }
+
+    /// The ends, with one moved out by the bias. Resamples stray from the estimate much as it
+    /// strays from the truth: a minimum over thresholds, for one, is too low in both.
+    pub fn unbiased_ends(&self, value: f64, level: f64) -> [f64; 2] {
+        let ([low, high], bias) = (self.ends(value, level), self.median - value);
+        [low - bias.max(0.0), high - bias.min(0.0)]
     }
 
     pub fn ends(&self, value: f64, level: f64) -> [f64; 2] {
@@ -82,23 +100,23 @@ impl Deviations {
 
     /// Two-sided, against a true value of zero.
     pub fn p_value(&self, value: f64) -> f64 {
-        if self.0.is_empty() || value.is_nan() {
+        if self.sorted.is_empty() || value.is_nan() {
             return f64::NAN;
         }
         let as_far = self
-            .0
+            .sorted
             .iter()
             .filter(|deviation| deviation.abs() >= value.abs());
-        (1 + as_far.count()) as f64 / (1 + self.0.len()) as f64
+        (1 + as_far.count()) as f64 / (1 + self.sorted.len()) as f64
     }
 
     fn quantile(&self, share: f64) -> f64 {
-        let Some(last) = self.0.len().checked_sub(1) else {
+        let Some(last) = self.sorted.len().checked_sub(1) else {
             return f64::NAN;
         };
         let position = share * last as f64;
         let [below, above] =
-            [position.floor(), position.ceil()].map(|index| self.0[index as usize]);
+            [position.floor(), position.ceil()].map(|index| self.sorted[index as usize]);
         below + (above - below) * position.fract()
     }
 }

@@ -36,7 +36,7 @@ impl Call {
                     self.of_confusion(resample)
                 },
             )?;
-            deviations.ends(value, self.level())
+            deviations.unbiased_ends(value, self.level())
         };
         Ok(around(value, ends, self.range()))
     }
@@ -49,7 +49,9 @@ impl Call {
         let value = self.of_roc(roc);
         let ends = match self.interval() {
             Some(Interval::DeLong) => delong::auc(roc, value).ends(self.level()),
-            _ => self.resample_roc(roc, workspace)?.ends(value, self.level()),
+            _ => self
+                .resample_roc(roc, workspace)?
+                .unbiased_ends(value, self.level()),
         };
         Ok(around(value, ends, self.range()))
     }

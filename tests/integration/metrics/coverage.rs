@@ -220,7 +220,7 @@ async fn quick_simulation() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "takes a minute"]
+#[ignore = "takes minutes"]
 async fn full_simulation() {
     simulate(1000, 1000, [0.92, 0.98], 0.07).await;
 }
