@@ -29,7 +29,7 @@ macro_rules! either {
 
 impl ScoreList<'_> {
     #[inline]
-    pub fn len(self) -> usize {
+    pub(crate) fn len(self) -> usize {
         either!(self, scores => scores.len())
     }
 

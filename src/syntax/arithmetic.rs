@@ -81,7 +81,8 @@ impl ScalarUDFImpl for AsNumber {
 
     fn return_type(&self, arguments: &[DataType]) -> Result<DataType> {
         Ok(match &arguments[0] {
-            DataType::Boolean => DataType::Int64,
+            // A column with nothing in it has no type.
+            DataType::Boolean | DataType::Null => DataType::Int64,
             other => other.clone(),
         })
     }
@@ -98,11 +99,9 @@ impl ScalarUDFImpl for AsNumber {
         context: &SimplifyContext,
     ) -> Result<ExprSimplifyResult> {
         let argument = arguments.remove(0);
+        let kind = self.return_type(&[context.get_data_type(&argument)?])?;
         Ok(ExprSimplifyResult::Simplified(
-            match context.is_boolean_type(&argument)? {
-                true => cast(argument, DataType::Int64),
-                false => argument,
-            },
+            argument.cast_to(&kind, context.schema())?,
         ))
     }
 

@@ -12,6 +12,8 @@ use itertools::Itertools;
 
 /// The parser limits parentheses but not chains such as `a + b + …`, whose trees are as deep.
 const LONGEST_CHAIN: usize = 1000;
+/// DataFusion takes twice as long over each `WITH` that lies within another.
+const DEEPEST_WITH: usize = 10;
 
 pub fn parse(sql: &str, state: &SessionState) -> Result<Statement> {
     let options = &state.config_options().sql_parser;
@@ -20,6 +22,7 @@ pub fn parse(sql: &str, state: &SessionState) -> Result<Statement> {
     let tokens = Tokenizer::new(&*dialect, sql).tokenize_with_location();
     let mut tokens = tokens.map_err(ParserError::from)?;
     refuse_long_chains(&tokens)?;
+    refuse_deep_withs(&tokens)?;
     quote_stars(&mut tokens);
     let parser = DFParserBuilder::new(tokens).with_dialect(&*dialect);
     let mut parser = parser
@@ -77,6 +80,30 @@ fn refuse_long_chains(tokens: &[TokenWithSpan]) -> Result<()> {
         if outside + operators + tables > LONGEST_CHAIN {
             return plan_err!(
                 "the statement chains more than {LONGEST_CHAIN} operators, joins or unions"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn refuse_deep_withs(tokens: &[TokenWithSpan]) -> Result<()> {
+    // How many parentheses are open, and were at each `WITH` that is still in force.
+    let (mut open, mut withs) = (0usize, Vec::new());
+    for TokenWithSpan { token, .. } in tokens {
+        match token {
+            Token::LParen => open += 1,
+            Token::RParen => {
+                withs.retain(|&level| level < open);
+                open = open.saturating_sub(1);
+            }
+            Token::Word(word) if word.keyword == Keyword::WITH && withs.last() != Some(&open) => {
+                withs.push(open)
+            }
+            _ => {}
+        }
+        if withs.len() > DEEPEST_WITH {
+            return plan_err!(
+                "WITH is nested more than {DEEPEST_WITH} deep; list the queries in one WITH"
             );
         }
     }

@@ -24,7 +24,8 @@ use itertools::Itertools;
 
 use super::aggregation::Aggregation;
 use super::intake::{Dealt, Intake};
-use super::{Threads, scan};
+use super::scan;
+use super::threads::Threads;
 use crate::summary::{Memory, Workspace};
 
 #[derive(Debug)]

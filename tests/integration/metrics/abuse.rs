@@ -209,4 +209,20 @@ async fn deep_statements_run_or_are_refused() {
         .await;
     assert!(error.unwrap_err().to_string().contains("nested too deeply"));
     assert!(session.sql(&chain(" + id", 200)).await.is_ok());
+    let withs = |depth| {
+        format!(
+            "{}SELECT 1{}",
+            "WITH a AS (".repeat(depth),
+            ") SELECT * FROM a".repeat(depth)
+        )
+    };
+    assert!(session.sql(&withs(10)).await.is_ok());
+    assert!(
+        session
+            .sql(&withs(24))
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("WITH is nested")
+    );
 }
