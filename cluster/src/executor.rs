@@ -67,6 +67,9 @@ impl Executor {
             memory_pool_size: self.memory_limit.map(|bytes| bytes as u64),
             memory_pool_fraction: 0.5,
             work_dir: Some(folder.path().display().to_string()),
+            // A task that starts just as its job is cancelled can leave a file behind.
+            job_data_ttl_seconds: 24 * 3600,
+            job_data_clean_up_interval_seconds: 3600,
             executor_heartbeat_interval_seconds: 1,
             grpc_max_decoding_message_size: MAX_MESSAGE,
             grpc_max_encoding_message_size: MAX_MESSAGE,

@@ -41,11 +41,18 @@ impl Server {
 
     /// Whether it has written rows for a job.
     pub fn has_rows(&self) -> bool {
-        fn has_files(path: &Path) -> bool {
-            let entries = path.read_dir().into_iter().flatten().flatten();
-            path.is_file() || entries.into_iter().any(|entry| has_files(&entry.path()))
+        self.bytes() > 0
+    }
+
+    /// The size of its jobs' files.
+    pub fn bytes(&self) -> u64 {
+        fn bytes(path: &Path) -> u64 {
+            match path.read_dir() {
+                Ok(entries) => entries.flatten().map(|entry| bytes(&entry.path())).sum(),
+                Err(_) => path.metadata().map_or(0, |file| file.len()),
+            }
         }
-        has_files(self.scratch.path())
+        bytes(self.scratch.path())
     }
 }
 
