@@ -108,7 +108,7 @@ fn scoring_query(
     let keys = attributes.iter().map(Attribute::key).collect_vec();
     let shown = keys
         .iter()
-        .map(|key| format!("grouping({key}) = 1, CAST({key} AS VARCHAR)"));
+        .map(|key| format!("grouping({key}) = 1, arrow_cast({key}, 'Utf8View')"));
     let sets = sets
         .iter()
         .map(|set| format!("({})", set.iter().map(|&index| &keys[index]).format(", ")));
