@@ -18,6 +18,17 @@ pub struct Lookup {
 }
 
 impl Lookup {
+    fn is_of(&self, entries: &ArrayRef) -> bool {
+        self.entries
+            .as_ref()
+            .is_some_and(|last| last.to_data().ptr_eq(&entries.to_data()))
+    }
+
+    /// The meaning of each entry, once all have been met.
+    pub fn complete(&self, entries: &ArrayRef) -> Option<&[u32]> {
+        (self.unseen == 0 && self.is_of(entries)).then_some(&self.meanings)
+    }
+
     /// The meaning of each key. `learn` is shown the entries that are new.
     pub fn get<E: From<ArrowError>>(
         &mut self,
@@ -25,11 +36,7 @@ impl Lookup {
         entries: &ArrayRef,
         learn: impl FnOnce(ArrayRef) -> Result<Vec<u32>, E>,
     ) -> Result<Vec<u32>, E> {
-        if !self
-            .entries
-            .as_ref()
-            .is_some_and(|last| last.to_data().ptr_eq(&entries.to_data()))
-        {
+        if !self.is_of(entries) {
             let (meanings, unseen) = (vec![UNSEEN; entries.len()], entries.len());
             *self = Self {
                 entries: Some(Arc::clone(entries)),

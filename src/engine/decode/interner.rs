@@ -103,7 +103,7 @@ pub struct Interner {
     /// Text that fits in its view, by that view.
     short: HashMap<u128, LabelId>,
     long: HashMap<Box<str>, LabelId>,
-    dictionary: Lookup,
+    pub dictionary: Lookup,
     fields: Vec<Self>,
     tuples: HashMap<Box<[LabelId]>, LabelId>,
 }

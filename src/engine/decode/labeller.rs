@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use arrow::array::ArrayRef;
 use arrow::datatypes::DataType;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
@@ -101,6 +102,18 @@ impl Labeller {
             lookalikes.catch_up(&self.labels);
         }
         Ok(ids)
+    }
+
+    /// The label of each entry of a column's dictionary, if rows have nothing more to reveal.
+    pub fn entry_ids(&self, role: Role, entries: &ArrayRef) -> Option<&[LabelId]> {
+        let may_clash = self
+            .lookalikes
+            .as_ref()
+            .is_some_and(|lookalikes| lookalikes.exist);
+        self.interners[role as usize]
+            .dictionary
+            .complete(entries)
+            .filter(|_| !may_clash)
     }
 
     /// Fails if labels that meet are spelled differently but look like one.

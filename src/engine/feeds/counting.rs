@@ -1,6 +1,8 @@
 //! Counting a batch's labels before they reach the summaries, which is where the speed is.
 
-use itertools::izip;
+use arrow::array::AsArray;
+use arrow::datatypes::Int32Type;
+use itertools::{Itertools, izip};
 
 use crate::engine::decode::Batch;
 use crate::metrics::Role;
@@ -189,4 +191,39 @@ fn count_classes(
             counts[of_pred as usize] += 1;
         }
     }
+}
+
+/// What [`Labelled::class_counts`] gives for one group, straight from the keys of dictionaries,
+/// with no pass to turn them into labels.
+pub fn class_counts_by_key(batch: &Batch) -> Option<(Vec<u32>, usize)> {
+    // An entry counts its rows below this bit, and its hits from it up.
+    const HIT: u32 = 1 << 16;
+    let classes = batch.labeller.labels.all().len();
+    let fits = batch.witnesses.len() == 1 && batch.rows.groups.len() < HIT as usize;
+    let mut counts = counters(batch, 4 * classes).filter(|_| fits)?;
+    let keyed = |role| {
+        let column = batch.rows.find(role)?;
+        let dictionary = column.array.as_dictionary_opt::<Int32Type>()?;
+        let ids = batch.labeller.entry_ids(role, dictionary.values())?;
+        Some((
+            dictionary.keys().values().clone(),
+            ids.iter().map(|&id| (id, 0)).collect_vec(),
+        ))
+    };
+    let ((pred_keys, mut preds), (truth_keys, mut truths)) =
+        (keyed(Role::Output)?, keyed(Role::Truth)?);
+    for (&pred, &truth) in pred_keys.iter().zip(&truth_keys) {
+        let (pred, truth) = (&mut preds[pred as usize], &mut truths[truth as usize]);
+        let row = 1 + HIT * u32::from(pred.0 == truth.0);
+        pred.1 += row;
+        truth.1 += row;
+    }
+    for (side, entries) in [truths, preds].into_iter().enumerate() {
+        let [of_miss, of_hit] = [1, 0].map(|other| Classes::slots(0, other)[side]);
+        for (id, count) in entries {
+            counts[(4 * id + of_miss) as usize] += count % HIT - count / HIT;
+            counts[(4 * id + of_hit) as usize] += count / HIT;
+        }
+    }
+    Some((counts, classes))
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::counting::Labelled;
+use super::counting::{Labelled, class_counts_by_key};
 use super::{Feed, Reading};
 use crate::engine::accumulator::Recipe;
 use crate::engine::decode::Batch;
@@ -71,16 +71,22 @@ impl Feed for PerClass {
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Classes]) -> Result<()> {
-        let labelled = Labelled::read(batch)?;
-        let Some((counts, classes)) = labelled.class_counts(batch) else {
-            labelled.each_cell(batch, |group, cell, weight| {
-                summaries[group].add(cell.pred, cell.truth, weight)
-            });
-            return Ok(());
+        let mut add_counts = |(counts, classes): (Vec<u32>, usize)| {
+            let groups = summaries
+                .iter_mut()
+                .zip(counts.as_chunks().0.chunks(classes));
+            groups.for_each(|(summary, counts)| summary.add_counts(counts));
         };
-        let (counts, _) = counts.as_chunks();
-        for (summary, counts) in summaries.iter_mut().zip(counts.chunks(classes)) {
-            summary.add_counts(counts);
+        if let Some(counts) = class_counts_by_key(batch) {
+            add_counts(counts);
+            return Ok(());
+        }
+        let labelled = Labelled::read(batch)?;
+        match labelled.class_counts(batch) {
+            Some(counts) => add_counts(counts),
+            None => labelled.each_cell(batch, |group, cell, weight| {
+                summaries[group].add(cell.pred, cell.truth, weight)
+            }),
         }
         Ok(())
     }

@@ -132,6 +132,26 @@ async fn dictionaries_of_every_size() {
     }
 }
 
+/// Once a dictionary's entries have all been met, classes are counted by their keys.
+#[tokio::test(flavor = "multi_thread")]
+async fn many_classes_in_dictionaries() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("t.parquet");
+    let in_memory = Session::new().unwrap();
+    let sql = "SELECT value * 7 % 300 AS y, CASE WHEN value % 11 < 7 THEN value * 7 % 300 ELSE value * value % 310 END AS p \
+               FROM range(70000)";
+    let rows = query(&in_memory, sql).await;
+    write(&path, &rows, WriterProperties::default());
+    register(&in_memory, &rows, 1000);
+    let report = "SELECT classification_report(p, y) FROM";
+    let expected = query(&in_memory, &format!("{report} t")).await;
+    assert_same(
+        &expected,
+        &query(&in_memory, &format!("{report} '{}'", path.display())).await,
+        "",
+    );
+}
+
 fn write(path: &Path, rows: &RecordBatch, properties: WriterProperties) {
     let mut writer =
         ArrowWriter::try_new(File::create(path).unwrap(), rows.schema(), Some(properties)).unwrap();

@@ -5,6 +5,7 @@
 //! with another's row group.
 
 mod dictionary_keys;
+mod file;
 mod float_lists;
 mod pages;
 mod row_group;

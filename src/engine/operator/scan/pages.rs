@@ -1,7 +1,5 @@
 //! The pages of a column with nothing missing, whose definition levels therefore say nothing.
 
-use std::fs::File;
-use std::path::Path;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
@@ -11,6 +9,8 @@ use datafusion::parquet::basic::Encoding;
 use datafusion::parquet::column::page::Page;
 use datafusion::parquet::file::metadata::ColumnChunkMetaData;
 use datafusion::parquet::file::serialized_reader::SerializedPageReader;
+
+use super::file::SharedFile;
 
 pub const OF_DICTIONARY: [Encoding; 2] = [Encoding::RLE_DICTIONARY, Encoding::PLAIN_DICTIONARY];
 
@@ -29,7 +29,7 @@ pub fn are_encoded(chunk: &ColumnChunkMetaData, encodings: &[Encoding]) -> bool 
 }
 
 pub struct Pages {
-    reader: SerializedPageReader<File>,
+    reader: SerializedPageReader<SharedFile>,
     /// Whether pages hold repetition levels, and definition levels.
     levels: [bool; 2],
     values_left: usize,
@@ -51,7 +51,7 @@ pub enum Content {
 impl Pages {
     /// The pages, if the column has no NULLs and only these encodings.
     pub fn open(
-        path: &Path,
+        file: &SharedFile,
         chunk: &ColumnChunkMetaData,
         rows: usize,
         encodings: &[Encoding],
@@ -65,7 +65,7 @@ impl Pages {
         }
         let column = chunk.column_descr();
         Ok(Some(Self {
-            reader: SerializedPageReader::new(Arc::new(File::open(path)?), chunk, rows, None)?,
+            reader: SerializedPageReader::new(Arc::new(file.clone()), chunk, rows, None)?,
             levels: [column.max_rep_level() > 0, column.max_def_level() > 0],
             values_left: chunk.num_values() as usize,
         }))

@@ -1,6 +1,5 @@
 //! One row group, as batches.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +16,7 @@ use datafusion::parquet::basic::Encoding;
 
 use super::Wanted;
 use super::dictionary_keys::DictionaryKeys;
+use super::file::SharedFile;
 use super::float_lists::FloatLists;
 use super::pages::{OF_DICTIONARY, Pages, are_encoded};
 use crate::engine::spec::unpacked;
@@ -27,7 +27,7 @@ const ITEMS_PER_BATCH: usize = 1 << 16;
 
 pub fn footer(path: &Path) -> Result<ArrowReaderMetadata> {
     Ok(ArrowReaderMetadata::load(
-        &File::open(path)?,
+        &SharedFile::open(path)?,
         ArrowReaderOptions::new(),
     )?)
 }
@@ -81,7 +81,7 @@ impl RowGroup {
     ) -> Result<Self> {
         let (metadata, parquet_schema) =
             (footer.metadata().row_group(index), footer.parquet_schema());
-        let rows = metadata.num_rows() as usize;
+        let (file, rows) = (SharedFile::open(path)?, metadata.num_rows() as usize);
         let mut fields = footer.schema().fields().to_vec();
         let (mut roots, mut readers, mut widest) = (Vec::new(), Vec::new(), 1);
         for wanted in columns {
@@ -94,7 +94,7 @@ impl RowGroup {
             let as_dictionary = wanted.any_layout
                 && is_same_kind(kind, &wanted.kind)
                 && are_encoded(chunk, &OF_DICTIONARY);
-            let open = |encodings: &[Encoding]| Pages::open(path, chunk, rows, encodings);
+            let open = |encodings: &[Encoding]| Pages::open(&file, chunk, rows, encodings);
             let reader = own_reader(open, kind, as_dictionary)?;
             roots.extend(reader.is_none().then_some(root));
             readers.push(reader);
@@ -108,8 +108,7 @@ impl RowGroup {
         }
         let layouts = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
         let footer = ArrowReaderMetadata::try_new(Arc::clone(footer.metadata()), layouts)?;
-        // Each reader opens the file anew, since clones of a handle share one position.
-        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(File::open(path)?, footer)
+        let batches = ParquetRecordBatchReaderBuilder::new_with_metadata(file, footer)
             .with_row_groups(vec![index])
             .with_projection(ProjectionMask::roots(parquet_schema, roots))
             .with_batch_size((ITEMS_PER_BATCH / widest).clamp(1, ROWS_PER_BATCH));
