@@ -113,7 +113,7 @@ def from_scores() -> Iterator[Workload]:
     for call, read in roc.items():
         yield scored(call, from_roc(read))
     pr: dict[str, Callable[[Array, Array, Array], Any]] = {
-        "precision_at_recall(score, y, 0.9)": lambda _, p, r: p[r >= 0.9].max(),
+        "precision_at_recall(score, y, 0.9001)": lambda _, p, r: p[r >= 0.9001].max(),
         "recall_at_precision(score, y, 0.7001)": lambda _, p, r: r[p >= 0.7001].max(),
         "best_f1(score, y)": lambda _, p, r: f1(p, r).max(),
         "best_f1_threshold(score, y)": lambda at, p, r: at[f1(p, r).argmax()],

@@ -214,17 +214,23 @@ pub type Columnwise = fn(&[f64], &[f64]) -> Vec<f64>;
 /// Makes a [`Columnwise`] of a function of one row, which is inlined and so vectorised.
 macro_rules! rowwise {
     ($term:expr) => {
-        |outputs, truths| {
-            let term: fn(f64, f64) -> f64 = $term;
-            outputs
-                .iter()
-                .zip(truths)
-                .map(|(&o, &t)| term(o, t))
-                .collect()
-        }
+        |outputs, truths| $crate::metrics::metric::map_rows(outputs, truths, $term)
     };
 }
 pub(super) use rowwise;
+
+#[multiversion::multiversion(targets = "simd")]
+pub(super) fn map_rows<F: Fn(f64, f64) -> f64>(
+    outputs: &[f64],
+    truths: &[f64],
+    term: F,
+) -> Vec<f64> {
+    let mut terms = vec![0.0; outputs.len()];
+    for (slot, (&output, &truth)) in terms.iter_mut().zip(outputs.iter().zip(truths)) {
+        *slot = term(output, truth);
+    }
+    terms
+}
 
 /// One group of a fairness metric.
 #[derive(Clone, Copy)]

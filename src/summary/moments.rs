@@ -85,7 +85,8 @@ impl Moments {
 }
 
 /// Sums in independent lanes, which is both faster and more accurate than one running sum.
-fn sum(terms: &[f64], map: impl Fn(f64) -> f64) -> f64 {
+#[multiversion::multiversion(targets = "simd")]
+fn sum<F: Fn(f64) -> f64>(terms: &[f64], map: F) -> f64 {
     let (chunks, rest) = terms.as_chunks::<16>();
     let mut total: Total = rest.iter().map(|&term| map(term)).sum();
     for block in chunks.chunks(64) {

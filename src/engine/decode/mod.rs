@@ -14,7 +14,7 @@ use arrow::datatypes::DataType;
 
 pub use labeller::Labeller;
 pub use lists::{ScoreLists, out_of_range};
-pub use numbers::{Numbers, in_own_precision, scale};
+pub use numbers::{Numbers, find, in_own_precision, scale};
 pub use rows::Rows;
 
 use super::witness::Witness;

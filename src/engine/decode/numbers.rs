@@ -31,7 +31,7 @@ pub fn scale(kind: &DataType) -> Scale {
 
 /// The first value that is `wanted`. There is seldom one, so it first looks without a branch.
 #[multiversion::multiversion(targets = "simd")]
-pub(super) fn find<T: Copy, F: Fn(T) -> bool>(values: &[T], wanted: F) -> Option<T> {
+pub fn find<T: Copy, F: Fn(T) -> bool>(values: &[T], wanted: F) -> Option<T> {
     let any = values.iter().fold(false, |any, &value| any | wanted(value));
     any.then(|| values.iter().copied().find(|&value| wanted(value)))?
 }

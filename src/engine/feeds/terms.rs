@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Feed, Reading};
 use crate::engine::accumulator::Recipe;
-use crate::engine::decode::Batch;
+use crate::engine::decode::{Batch, find};
 use crate::engine::spec::SummaryKind;
 use crate::metrics::{Call, Role};
 use crate::summary::{Moments, Result, invalid};
@@ -78,11 +78,10 @@ impl Terms {
         let values = terms
             .map(|(_, term)| term.of_columns(&outputs, &truths))
             .collect_vec();
-        if values.iter().any(|values| {
-            values
-                .iter()
-                .fold(false, |any, v| any | (v.abs() > LARGEST_TERM))
-        }) {
+        if values
+            .iter()
+            .any(|values| find(values, |value| value.abs() > LARGEST_TERM).is_some())
+        {
             invalid!(
                 "the errors of {} are too large to sum; rescale both columns",
                 output.name

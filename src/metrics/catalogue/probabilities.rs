@@ -1,5 +1,7 @@
 //! Metrics of how good probabilities are as probabilities.
 
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+
 use super::prelude::*;
 
 const LOSS: Metric = Metric {
@@ -85,6 +87,35 @@ pub const METRICS: &[Metric] = &[
     },
 ];
 
+#[inline(always)]
 fn surprise(probability: f64) -> f64 {
-    -probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln()
+    -ln(probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON))
+}
+
+/// The logarithm of a positive normal number, in steps that vectorise as a call to libm cannot.
+/// With x = m·2^k and m near 1, ln x = k·ln 2 + 2·atanh((m − 1) / (m + 1)).
+#[inline(always)]
+fn ln(x: f64) -> f64 {
+    let k = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i64 >> 52;
+    let m = f64::from_bits(x.to_bits().wrapping_sub((k << 52) as u64));
+    let s = (m - 1.0) / (m + 1.0);
+    let mut series = 0.0;
+    for odd in [21.0, 19.0, 17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        series = series * (s * s) + 1.0 / odd;
+    }
+    f64::from(k as i32) * LN_2 + 2.0 * s * series
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn ln_agrees_with_the_standard_one() {
+        let small = (1..40_000).map(|step| 0.999_f64.powi(step));
+        for x in small.flat_map(|x| [x, 1.0 - x]).filter(|&x| x < 1.0) {
+            assert!(
+                (super::ln(x) / x.ln() - 1.0).abs() < 4.0 * f64::EPSILON,
+                "{x}"
+            );
+        }
+    }
 }

@@ -214,13 +214,13 @@ fn curve(
         // the NaN of an absent class.
         let rate = |rate: f64| (rate + MARGIN * f64::from(rate > 0.0)).min(1.0);
         let (tpr, fpr) = (rate(roc.tpr(point)), rate(roc.fpr(point)));
-        ((tpr + fpr + fpr.sqrt().sqrt()) / 3.0 * (most - 1.0)).floor()
+        ((tpr + fpr + fpr.sqrt().sqrt()) / 3.0 * (most - 1.0)) as i64
     };
     let last_key = roc.last_key();
     let rows = roc.select(|before, point| {
         let first = before.tp + before.fp == 0.0;
         let last = point.key == last_key;
-        let new_stage = || stage(point) > stage(before) && stage(point) < most - 1.0;
+        let new_stage = || stage(point) > stage(before) && stage(point) < most as i64 - 1;
         let keep = points as f64 <= most || last || (first && starts_at_first_score) || new_stage();
         keep.then(|| row(point))
     });
