@@ -31,11 +31,10 @@ pub use engine::{metric, register};
 pub use error::{Error, Place, Result};
 pub use session::{Session, SessionBuilder, Table};
 
-/// What `evalql-cluster` needs in order to run a plan in other processes, and the fuzzers too.
+/// What `evalql-cluster` needs in order to run a plan in other processes.
 #[doc(hidden)]
 pub mod internals {
     pub use crate::engine::operator::UseMetricsExec;
     pub use crate::error::message;
     pub use crate::files::{TextScan, Unreadable, is_unreadable};
-    pub use crate::metrics::{Shape, find, functions};
 }

@@ -12,7 +12,7 @@ mod syntax;
 use std::sync::LazyLock;
 
 use datafusion::execution::SessionState;
-use evalql::internals as metrics;
+use evalql::metrics;
 use futures::executor::block_on;
 
 const STATEMENTS: &str =

@@ -113,7 +113,7 @@ async fn compare_everything(format: &str) {
     for sql in QUERIES {
         sessions.compare(sql).await;
     }
-    for function in evalql::internals::functions() {
+    for function in evalql::metrics::functions() {
         sessions.compare(&function.example()).await;
     }
 }

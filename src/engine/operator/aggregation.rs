@@ -61,6 +61,8 @@ pub struct Part {
     pub keys: Vec<ArrayRef>,
     pub values: Vec<ArrayRef>,
     pub len: usize,
+    /// Its grouping set, if the query has them and all its rows are of one.
+    pub set: Option<usize>,
 }
 
 impl Aggregation {
@@ -167,7 +169,9 @@ impl Aggregation {
             true => vec![Vec::new()],
             false => evaluate_group_by(&self.group_by, batch)?,
         };
-        Ok(sets.into_iter().map(move |keys| Part {
+        let has_sets = self.group_by.has_grouping_set();
+        Ok(sets.into_iter().enumerate().map(move |(set, keys)| Part {
+            set: has_sets.then_some(set),
             form: Form::Rows,
             keys,
             values: values.clone(),

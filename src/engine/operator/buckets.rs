@@ -220,6 +220,7 @@ impl Chunk {
             let values = keys.split_off(aggregation.key_schema.fields().len());
             visit(Part {
                 form: self.form,
+                set: None,
                 keys,
                 values,
                 len,

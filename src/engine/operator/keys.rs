@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray};
-use arrow::compute::cast;
+use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
+use arrow::compute::{cast, take_arrays};
 use arrow::datatypes::{Int32Type, SchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::EmitTo;
 use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group_values};
 use datafusion::physical_plan::aggregates::order::GroupOrdering;
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::engine::lookup::Lookup;
@@ -18,6 +19,8 @@ pub struct Keys {
     /// Absent without `GROUP BY`, when there is one group.
     values: Option<Box<dyn GroupValues>>,
     dictionary: Lookup,
+    /// For each grouping set met, its own keys alone, and the group of each of them here.
+    sets: HashMap<usize, (Keys, Vec<usize>)>,
 }
 
 impl Keys {
@@ -28,6 +31,7 @@ impl Keys {
             schema: Arc::clone(schema),
             values: values.transpose()?,
             dictionary: Lookup::default(),
+            sets: HashMap::default(),
         })
     }
 
@@ -36,7 +40,49 @@ impl Keys {
     }
 
     pub fn size(&self) -> usize {
-        self.values.as_ref().map_or(0, |values| values.size())
+        let sets = self
+            .sets
+            .values()
+            .map(|(keys, groups)| keys.size() + size_of_val(&groups[..]));
+        self.values.as_ref().map_or(0, |values| values.size()) + sets.sum::<usize>()
+    }
+
+    /// The same as [`intern`](Self::intern) for rows of one grouping set. Only the keys that it
+    /// does not leave out are compared for every row.
+    pub fn intern_set(
+        &mut self,
+        (set, left_out): (usize, &[bool]),
+        keys: &[ArrayRef],
+        len: usize,
+        groups: &mut Vec<usize>,
+    ) -> Result<()> {
+        let used = left_out.iter().positions(|&out| !out).collect_vec();
+        let (mut own, mut known) = match self.sets.remove(&set) {
+            Some(met) => met,
+            None => (
+                Self::new(&Arc::new(self.schema.project(&used)?))?,
+                Vec::new(),
+            ),
+        };
+        let used = used.iter().map(|&key| Arc::clone(&keys[key])).collect_vec();
+        // Without keys, `intern` only pads.
+        groups.clear();
+        own.intern(&used, len, groups)?;
+        if len > 0 && own.len() > known.len() {
+            let mut rows = vec![0; own.len() - known.len()];
+            for (row, group) in (0u32..)
+                .zip(&*groups)
+                .filter(|(_, group)| **group >= known.len())
+            {
+                rows[group - known.len()] = row;
+            }
+            let (rows, mut found) = (UInt32Array::from(rows), Vec::new());
+            self.intern(&take_arrays(keys, &rows, None)?, rows.len(), &mut found)?;
+            known.extend(found);
+        }
+        groups.iter_mut().for_each(|group| *group = known[*group]);
+        self.sets.insert(set, (own, known));
+        Ok(())
     }
 
     /// Sets `groups` to the group of each of `len` rows.

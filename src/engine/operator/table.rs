@@ -78,7 +78,14 @@ impl<'a> Table<'a> {
     }
 
     pub fn add(&mut self, part: &Part) -> Result<()> {
-        self.keys.intern(&part.keys, part.len, &mut self.groups)?;
+        let (keys, groups) = (&mut self.keys, &mut self.groups);
+        match part
+            .set
+            .map(|set| (set, &self.aggregation.group_by.groups()[set][..]))
+        {
+            Some(set) => keys.intern_set(set, &part.keys, part.len, groups)?,
+            None => keys.intern(&part.keys, part.len, groups)?,
+        }
         match part.form {
             Form::Rows => self.update(&part.values),
             Form::States => self.merge(&part.values),
@@ -140,6 +147,7 @@ impl<'a> Table<'a> {
             .map(|mut accumulator| accumulator.state(EmitTo::All));
         Ok(Part {
             form: Form::States,
+            set: None,
             values: states.flatten_ok().try_collect()?,
             len: self.keys.len(),
             keys: self.keys.into_arrays()?,
