@@ -5,9 +5,11 @@ use std::fmt;
 use arrow::error::ArrowError;
 use datafusion::common::{Column, SchemaError};
 use datafusion::error::DataFusionError;
-use datafusion::prelude::SessionContext;
+use datafusion::execution::SessionState;
 use datafusion::sql::sqlparser::parser::ParserError;
 use itertools::Itertools;
+
+use crate::syntax::table_names;
 
 /// The result of a [`Session`](crate::Session) call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -72,18 +74,18 @@ impl Error {
         })
     }
 
-    /// Adds the near name to an error about a table or a function that `context` does not have.
-    pub(crate) fn with_near_name(self, context: &SessionContext) -> Self {
+    /// Adds the near name to an error about a table or a function that `state` does not have.
+    pub(crate) fn with_near_name(self, state: &SessionState) -> Self {
         let text = self.to_string();
         let message = if let Some(name) = between(&text, "table 'datafusion.public.", "' not found")
         {
-            let catalog = context.catalog("datafusion");
-            let schema = catalog.and_then(|catalog| catalog.schema("public"));
-            let tables = schema.map_or(Vec::new(), |schema| schema.table_names());
-            let hint = hint(name, "tables", tables.iter().map(String::as_str).sorted());
+            let hint = hint(
+                name,
+                "tables",
+                table_names(state).iter().map(String::as_str),
+            );
             format!("no table is named {name}{hint}")
         } else if let Some(name) = between(&text, "Invalid function '", "'") {
-            let state = context.state();
             let functions = (state.aggregate_functions().keys().sorted())
                 .chain(state.window_functions().keys().sorted())
                 .chain(state.scalar_functions().keys().sorted());

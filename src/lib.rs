@@ -15,11 +15,13 @@
 //! To add the metrics to a `SessionContext` of your own, call [`register`], and use them from
 //! SQL or through [`metric`].
 
+mod arrays;
 mod engine;
 mod error;
 mod files;
 #[doc(hidden)]
 pub mod metrics;
+mod quoting;
 mod session;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

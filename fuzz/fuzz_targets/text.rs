@@ -4,6 +4,9 @@
 #![no_main]
 
 #[allow(dead_code)]
+#[path = "../../src/arrays.rs"]
+mod arrays;
+#[allow(dead_code)]
 #[path = "../../src/files/text/mod.rs"]
 mod text;
 

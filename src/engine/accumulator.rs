@@ -2,56 +2,18 @@
 
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, LargeBinaryArray, StructArray};
+use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, LargeBinaryArray};
 use arrow::buffer::OffsetBuffer;
-use arrow::datatypes::{DataType, Field};
 use datafusion::error::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
 use itertools::Itertools;
 
 use super::decode::{Batch, Labeller, Rows};
-use super::feeds::{self, Feed, Reading};
-use super::results::{field_name, result_type, to_array};
-use super::spec::{Spec, SummaryKind, Types};
+use super::feeds::{Feed, Reading, bins, labels, score_scale, scores, searches, terms};
+use super::spec::{Recipe, Spec, SummaryKind};
 use super::witness::Witness;
-use crate::metrics::parameters::POSITIVE;
-use crate::metrics::{Output, Trait};
-use crate::summary::{self, Reader, Summary, Workspace, Writer, invalid};
-
-/// A bound call with the types of its arguments: what accumulators are started from.
-#[derive(Clone, Debug)]
-pub struct Recipe {
-    pub spec: Arc<Spec>,
-    pub types: Types,
-}
-
-impl Recipe {
-    pub fn new(arguments: &[DataType]) -> Result<Self> {
-        let spec = Arc::new(Spec::from_type(arguments.last())?);
-        let types = Types::of(&spec, arguments);
-        Ok(Self { spec, types })
-    }
-
-    pub fn start(&self, workspace: Arc<Workspace>) -> Box<dyn Groups> {
-        feeds::start(self, workspace)
-    }
-
-    pub fn result_type(&self) -> DataType {
-        let types = self.call_types().exactly_one();
-        types.unwrap_or_else(|several| {
-            DataType::Struct(several.enumerate().map(call_field).collect())
-        })
-    }
-
-    fn call_types(&self) -> impl Iterator<Item = DataType> {
-        let calls = self.spec.calls.iter();
-        calls.map(|call| result_type(call.function, &self.types, call.options.has(&POSITIVE)))
-    }
-}
-
-fn call_field((place, kind): (usize, DataType)) -> Field {
-    Field::new(field_name(place), kind, true)
-}
+use crate::metrics::{Call, Output, Role, Trait};
+use crate::summary::{self, Reader, Scale, Summary, Weighted, Workspace, Writer, invalid};
 
 /// A [`GroupsAccumulator`] whose groups can be read more than once, as windows need.
 pub trait Groups: GroupsAccumulator + Sync {
@@ -59,7 +21,38 @@ pub trait Groups: GroupsAccumulator + Sync {
     fn read(&mut self, count: usize) -> Result<ArrayRef>;
 }
 
-pub struct Accumulator<F: Feed> {
+/// An accumulator with the feed that the recipe's summary needs.
+pub fn start(recipe: &Recipe, workspace: Arc<Workspace>) -> Box<dyn Groups> {
+    macro_rules! with {
+        ($feed:ty) => {
+            Box::new(Accumulator::<$feed>::new(recipe, workspace))
+        };
+    }
+    // An entry is as small as its score's type and the weights allow.
+    macro_rules! with_entries {
+        ($feed:ident) => {
+            match (score_scale(recipe), recipe.types.has(Role::Weight)) {
+                (Scale::Single, false) => with!(scores::$feed<u32>),
+                (Scale::Single, true) => with!(scores::$feed<Weighted<u32>>),
+                (_, false) => with!(scores::$feed<u64>),
+                (_, true) => with!(scores::$feed<Weighted<u64>>),
+            }
+        };
+    }
+    match recipe.spec.summary {
+        SummaryKind::Counts => with!(labels::Binary),
+        SummaryKind::Classes => with!(labels::PerClass),
+        SummaryKind::Cells => with!(labels::PerCell),
+        SummaryKind::Ranked => with_entries!(Scores),
+        SummaryKind::RankedClasses => with_entries!(ClassScores),
+        SummaryKind::PairedScores => with!(scores::PairedScores),
+        SummaryKind::Retrieved => with!(searches::Searches),
+        SummaryKind::Errors | SummaryKind::Losses | SummaryKind::Ranks => with!(terms::Terms),
+        SummaryKind::Bins => with!(bins::Calibration),
+    }
+}
+
+struct Accumulator<F: Feed> {
     recipe: Recipe,
     feed: F,
     labeller: Labeller,
@@ -70,7 +63,7 @@ pub struct Accumulator<F: Feed> {
 }
 
 impl<F: Feed> Accumulator<F> {
-    pub fn new(recipe: &Recipe, workspace: Arc<Workspace>) -> Self {
+    fn new(recipe: &Recipe, workspace: Arc<Workspace>) -> Self {
         Self {
             feed: F::new(recipe),
             labeller: Labeller::new(recipe),
@@ -154,11 +147,11 @@ impl<F: Feed> Accumulator<F> {
         Ok(())
     }
 
-    fn results(&mut self, count: usize) -> summary::Result<Vec<ArrayRef>> {
+    fn results(&mut self, count: usize) -> summary::Result<ArrayRef> {
         self.grow_to(count);
         let (spec, workspace) = (&*self.recipe.spec, &*self.workspace);
         let labels = &self.labeller.labels;
-        let output = |call: &crate::metrics::Call| Output::new(call.function.shape(), workspace);
+        let output = |call: &Call| Output::new(call.function.shape(), workspace);
         let mut outputs = spec.calls.iter().map(output).collect_vec();
         let mut scratch = F::Scratch::default();
         for (summary, &witness) in self.summaries[..count].iter_mut().zip(&self.witnesses) {
@@ -180,10 +173,7 @@ impl<F: Feed> Accumulator<F> {
                 output.end_group();
             }
         }
-        let outputs = outputs.iter().zip(self.recipe.call_types());
-        outputs
-            .map(|(output, kind)| to_array(output, &kind, labels))
-            .collect()
+        self.recipe.to_array(&outputs, labels)
     }
 }
 
@@ -216,18 +206,8 @@ struct HeapEstimate {
 
 impl<F: Feed> Groups for Accumulator<F> {
     fn read(&mut self, count: usize) -> Result<ArrayRef> {
-        let results = self
-            .results(count)
-            .map_err(|error| self.recipe.spec.blame(error))?;
-        Ok(results.into_iter().exactly_one().unwrap_or_else(|several| {
-            let results = several.collect_vec();
-            let types = results.iter().map(|result| result.data_type().clone());
-            Arc::new(StructArray::new(
-                types.enumerate().map(call_field).collect(),
-                results,
-                None,
-            ))
-        }))
+        self.results(count)
+            .map_err(|error| self.recipe.spec.blame(error))
     }
 }
 

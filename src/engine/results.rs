@@ -10,7 +10,9 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DataType, Field, Fields};
 use itertools::Itertools;
 
-use super::spec::{Types, unpacked};
+use super::spec::{Recipe, Types};
+use crate::arrays::unpacked;
+use crate::metrics::parameters::POSITIVE;
 use crate::metrics::{Column, ColumnKind, Function, Output, Role, Shape};
 use crate::summary::{Error, Label, LabelId, Labels, Result, invalid};
 
@@ -30,6 +32,41 @@ pub fn result_type(function: &Function, types: &Types, has_positive: bool) -> Da
         Shape::Record(columns) => record(columns),
         Shape::Rows(columns) => DataType::new_list(record(columns), true),
     }
+}
+
+impl Recipe {
+    /// The type of its one call's result, or a struct with a field for each call.
+    pub fn result_type(&self) -> DataType {
+        let types = self.call_types().exactly_one();
+        types.unwrap_or_else(|several| {
+            DataType::Struct(several.enumerate().map(call_field).collect())
+        })
+    }
+
+    fn call_types(&self) -> impl Iterator<Item = DataType> {
+        let calls = self.spec.calls.iter();
+        calls.map(|call| result_type(call.function, &self.types, call.options.has(&POSITIVE)))
+    }
+
+    /// The outputs of its calls as one array, of [`result_type`](Self::result_type).
+    pub fn to_array(&self, outputs: &[Output], labels: &Labels) -> Result<ArrayRef> {
+        let outputs = outputs.iter().zip(self.call_types());
+        let mut arrays: Vec<_> = outputs
+            .map(|(output, kind)| to_array(output, &kind, labels))
+            .try_collect()?;
+        Ok(match arrays.len() {
+            1 => arrays.remove(0),
+            _ => Arc::new(StructArray::new(
+                self.call_types().enumerate().map(call_field).collect(),
+                arrays,
+                None,
+            )),
+        })
+    }
+}
+
+fn call_field((place, kind): (usize, DataType)) -> Field {
+    Field::new(field_name(place), kind, true)
 }
 
 /// The name of a call's field in the result of fused calls.
@@ -61,7 +98,7 @@ fn label_type(kind: &DataType) -> DataType {
 }
 
 /// One value for each group that `output` has ended.
-pub fn to_array(output: &Output, kind: &DataType, labels: &Labels) -> Result<ArrayRef> {
+fn to_array(output: &Output, kind: &DataType, labels: &Labels) -> Result<ArrayRef> {
     let width = output.shape.width();
     let column = |index: usize, role: ColumnKind, kind: &DataType| {
         let cells = output.cells.chunks_exact(width).map(|row| row[index]);

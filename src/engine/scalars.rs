@@ -14,7 +14,8 @@ use datafusion::logical_expr::{
 use super::blame;
 use super::decode::{Column, Numbers, ScoreLists, out_of_range};
 use super::plan::ANY_ARGUMENTS;
-use super::spec::{is_plain, item_type};
+use super::spec::is_plain;
+use crate::arrays::item_type;
 use crate::summary;
 
 pub fn functions() -> impl Iterator<Item = ScalarUDF> {

@@ -10,6 +10,7 @@ use datafusion::prelude::{Expr, lit};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::arrays::{item_type, unpacked};
 use crate::metrics::parameters::RANKED;
 use crate::metrics::{Call, Options, Role};
 use crate::summary;
@@ -98,6 +99,21 @@ impl Spec {
     }
 }
 
+/// A bound call with the types of its arguments: what accumulators are started from.
+#[derive(Clone, Debug)]
+pub struct Recipe {
+    pub spec: Arc<Spec>,
+    pub types: Types,
+}
+
+impl Recipe {
+    pub fn new(arguments: &[DataType]) -> Result<Self> {
+        let spec = Arc::new(Spec::from_type(arguments.last())?);
+        let types = Types::of(&spec, arguments);
+        Ok(Self { spec, types })
+    }
+}
+
 /// The types of a call's columns.
 #[derive(Clone, Debug, Default)]
 pub struct Types(pub Vec<(Role, DataType)>);
@@ -147,26 +163,6 @@ impl Types {
     pub fn is_ranking(&self, call: &Call) -> bool {
         let of_text = self.items().is_some_and(DataType::is_string);
         call.function.takes(&RANKED) && call.options.flag(&RANKED).unwrap_or(of_text)
-    }
-}
-
-pub fn unpacked(kind: &DataType) -> &DataType {
-    match kind {
-        DataType::Dictionary(_, values) => unpacked(values),
-        DataType::RunEndEncoded(_, values) => unpacked(values.data_type()),
-        _ => kind,
-    }
-}
-
-pub fn item_type(kind: &DataType) -> Option<&DataType> {
-    use DataType::*;
-    match unpacked(kind) {
-        List(item)
-        | LargeList(item)
-        | FixedSizeList(item, _)
-        | ListView(item)
-        | LargeListView(item) => Some(unpacked(item.data_type())),
-        _ => None,
     }
 }
 

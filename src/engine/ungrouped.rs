@@ -3,15 +3,21 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use arrow::array::{Array, ArrayRef};
 use datafusion::common::ScalarValue;
 use datafusion::error::Result;
 use datafusion::logical_expr::{Accumulator, EmitTo};
 
-use super::accumulator::{Groups, Recipe};
-use super::operator::cancellation;
+use super::accumulator::{self, Groups};
+use super::spec::Recipe;
 use crate::summary::{Error, Workspace};
+
+tokio::task_local! {
+    /// Raised when nobody waits for the current window any more.
+    pub static CANCELLED: Arc<AtomicBool>;
+}
 
 pub struct Ungrouped {
     groups: Box<dyn Groups>,
@@ -22,7 +28,8 @@ pub struct Ungrouped {
 
 impl Ungrouped {
     pub fn new(recipe: &Recipe) -> Self {
-        let groups = recipe.start(Arc::new(Workspace::private(cancellation())));
+        let cancelled = CANCELLED.try_with(Arc::clone).unwrap_or_default();
+        let groups = accumulator::start(recipe, Arc::new(Workspace::private(cancelled)));
         Self {
             groups,
             zeros: Vec::new(),

@@ -31,6 +31,7 @@ use super::failure::{check_same_columns, unreadable};
 use super::format::Format;
 use super::listing::{Listing, Shard};
 use super::options::Options;
+use crate::arrays::item_type;
 
 #[derive(Debug)]
 pub struct Columnar {
@@ -308,10 +309,6 @@ fn merge(shards: &[Shard], files: &[File]) -> Result<Vec<Field>> {
 /// A type that holds the values of both, and means the same by them.
 fn widen(a: &DataType, b: &DataType) -> Option<DataType> {
     use DataType::*;
-    let item = |list: &DataType| match list {
-        List(item) | LargeList(item) | FixedSizeList(item, _) => Some(item.data_type().clone()),
-        _ => None,
-    };
     let is_number = |kind: &DataType| kind.is_integer() || kind.is_floating();
     Some(match (a, b) {
         _ if a == b => a.clone(),
@@ -333,6 +330,6 @@ fn widen(a: &DataType, b: &DataType) -> Option<DataType> {
             };
             Struct(a.iter().map(field).collect::<Option<Fields>>()?)
         }
-        _ => DataType::new_list(widen(&item(a)?, &item(b)?)?, true),
+        _ => DataType::new_list(widen(item_type(a)?, item_type(b)?)?, true),
     })
 }

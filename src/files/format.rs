@@ -12,18 +12,23 @@ pub enum Format {
     Arrow,
 }
 
+/// A file's name without the `.gz` or the like at its end.
+pub fn without_compression(name: &str) -> &str {
+    let is_packed = |(_, last): &(&str, &str)| {
+        ["gz", "zst", "bz2", "xz"]
+            .iter()
+            .any(|it| it.eq_ignore_ascii_case(last))
+    };
+    name.rsplit_once('.')
+        .filter(is_packed)
+        .map_or(name, |(rest, _)| rest)
+}
+
 impl Format {
     /// The format that a file's extension names.
     pub fn of_name(name: &str) -> Option<Self> {
-        let name = name.to_ascii_lowercase();
-        let mut extensions = name
-            .rsplit_once('/')
-            .map_or(&*name, |(_, last)| last)
-            .split('.')
-            .skip(1)
-            .collect::<Vec<_>>();
-        extensions.pop_if(|last| matches!(*last, "gz" | "zst" | "bz2" | "xz"));
-        match *extensions.last()? {
+        let (_, extension) = without_compression(name).rsplit_once('.')?;
+        match &*extension.to_ascii_lowercase() {
             "csv" | "tsv" | "tab" | "psv" | "txt" => Some(Self::Delimited),
             "jsonl" | "ndjson" | "json" => Some(Self::Json),
             "parquet" | "parq" | "pq" => Some(Self::Parquet),

@@ -30,6 +30,7 @@ use parking_lot::Mutex;
 
 pub use failure::{Unreadable, is_unreadable};
 use format::Format;
+pub use format::without_compression;
 pub use listing::local_path;
 use listing::{Listing, Pipes};
 pub use options::Source;

@@ -19,6 +19,8 @@ use super::format::Format;
 use super::options::{Options, Source};
 use super::store::check_no_credentials;
 use super::text::columns::Declared;
+use crate::syntax::named_argument;
+use crate::syntax::walk::{explained, finished, flow};
 
 const FUNCTIONS: [(&str, Format); 4] = [
     ("read_csv", Format::Delimited),
@@ -51,10 +53,8 @@ pub fn tables_read(
         call: None,
         tables: Vec::new(),
     };
-    match finder.statement(statement) {
-        ControlFlow::Break(error) => Err(error),
-        ControlFlow::Continue(()) => Ok(finder.tables),
-    }
+    finished(finder.statement(statement))?;
+    Ok(finder.tables)
 }
 
 struct Finder<'a> {
@@ -63,10 +63,6 @@ struct Finder<'a> {
     /// The call whose name is visited next.
     call: Option<Source>,
     tables: Vec<(ObjectName, Option<Source>)>,
-}
-
-fn flow(result: Result<()>) -> ControlFlow<DataFusionError> {
-    result.map_or_else(ControlFlow::Break, ControlFlow::Continue)
 }
 
 impl VisitorMut for Finder<'_> {
@@ -116,14 +112,13 @@ impl VisitorMut for Finder<'_> {
 
 impl Finder<'_> {
     fn statement(&mut self, statement: &mut Statement) -> ControlFlow<DataFusionError> {
-        match statement {
+        match explained(statement) {
             // What is being replaced is not read.
             Statement::Statement(statement) => match &mut **statement {
                 Sql::CreateView(view) => view.query.visit(self),
                 Sql::CreateTable(table) => table.query.visit(self),
                 statement => statement.visit(self),
             },
-            Statement::Explain(explain) => self.statement(&mut explain.statement),
             Statement::CopyTo(copy) => {
                 flow(check_no_credentials(&copy.target))?;
                 match &mut copy.source {
@@ -131,7 +126,7 @@ impl Finder<'_> {
                     CopyToSource::Relation(name) => self.pre_visit_relation(name),
                 }
             }
-            Statement::CreateExternalTable(_) | Statement::Reset(_) => ControlFlow::Continue(()),
+            _ => ControlFlow::Continue(()),
         }
     }
 
@@ -153,24 +148,7 @@ impl Finder<'_> {
             .ok_or_else(usage)?;
         let mut options = Options::of(format);
         for argument in named {
-            let (name, value) = match argument {
-                FunctionArg::Named {
-                    name,
-                    arg: FunctionArgExpr::Expr(value),
-                    ..
-                }
-                | FunctionArg::ExprNamed {
-                    name: Expr::Identifier(name),
-                    arg: FunctionArgExpr::Expr(value),
-                    ..
-                } => (name.value.to_lowercase(), value),
-                FunctionArg::ExprNamed {
-                    name,
-                    arg: FunctionArgExpr::Expr(value),
-                    ..
-                } => (name.to_string().to_lowercase(), value),
-                _ => return Err(usage()),
-            };
+            let (name, value) = named_argument(argument).ok_or_else(usage)?;
             match (&*name, value) {
                 ("types", Expr::Dictionary(columns)) => {
                     for column in columns {

@@ -11,7 +11,7 @@ mod score_list;
 mod twins;
 
 pub use call::Call;
-pub use catalogue::FAMILIES;
+pub use catalogue::{FAMILIES, OTHERS, Other};
 pub use function::{Function, Twin, find, functions};
 pub use metric::{Direction, Formula, Group, Interval, Metric, Term, Test, Trait};
 pub use options::{Constant, Options};

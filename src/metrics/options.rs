@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::parameters::{Domain, Kind, Parameter};
+use crate::quoting::text_literal;
 use crate::summary::{Label, Result, invalid};
 
 /// A value that is written in the query.
@@ -57,7 +58,7 @@ impl fmt::Display for Constant {
             Self::Flag(flag) => write!(f, "{flag}"),
             Self::Whole(number) => write!(f, "{number}"),
             Self::Real(bits) => write!(f, "{:?}", f64::from_bits(*bits)),
-            Self::Text(text) => write!(f, "'{}'", text.replace('\'', "''")),
+            Self::Text(text) => f.write_str(&text_literal(text)),
             Self::List(items) => write!(f, "[{}]", items.iter().format(", ")),
         }
     }

@@ -128,7 +128,7 @@ impl Session {
     async fn unless_types_change<T>(&self, sql: &str, error: Error) -> Result<Option<T>> {
         match self.settle_named(sql, error.root()).await? {
             true => Ok(None),
-            false => Err(error.with_near_name(&self.context)),
+            false => Err(error.with_near_name(&self.context.state())),
         }
     }
 }

@@ -8,6 +8,8 @@ use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use arrow::error::Result;
 
+use crate::arrays::is_text;
+
 /// Whether a spreadsheet would run this cell. A number such as `-1` and a lone `+` are safe.
 fn is_formula(text: &str) -> bool {
     let text = text.trim();
@@ -20,13 +22,6 @@ pub fn inert(text: &str) -> Cow<'_, str> {
         format!("'{text}").into()
     } else {
         text.into()
-    }
-}
-
-pub fn is_text(kind: &DataType) -> bool {
-    match kind {
-        DataType::Dictionary(_, values) => is_text(values),
-        _ => kind.is_string(),
     }
 }
 

@@ -12,6 +12,7 @@ use itertools::Itertools;
 use super::output::Format;
 use super::plot::Axes;
 use super::report;
+use crate::files::without_compression;
 
 const EXAMPLES: &str = r#"Examples:
   evalql preds.csv
@@ -170,7 +171,7 @@ fn table_name(path: &str) -> String {
     let is_plain = |part: &&str| !part.is_empty() && !part.contains(['*', '?']);
     let last = path.rsplit(std::path::is_separator).find(is_plain);
     let last = last.unwrap_or_default();
-    let last = last.trim_end_matches(".gz").trim_end_matches(".zst");
+    let last = without_compression(last);
     let stem = last.rsplit_once('.').map_or(last, |(stem, _)| stem);
     let words = stem.split(|c: char| !c.is_alphanumeric() && c != '_');
     words.filter(|word| !word.is_empty()).join("_")
@@ -225,6 +226,7 @@ mod tests {
     fn tables_are_named_after_stems() {
         for (text, name, path) in [
             ("out/preds.csv.gz", "preds", "out/preds.csv.gz"),
+            ("preds.csv.XZ", "preds", "preds.csv.XZ"),
             ("my preds-v1.2.csv", "my_preds_v1_2", "my preds-v1.2.csv"),
             ("runs/**/*.parquet", "runs", "runs/**/*.parquet"),
             ("runs/day=1/a.csv", "a", "runs/day=1/a.csv"),

@@ -10,18 +10,15 @@ use itertools::Itertools;
 use super::engine::Engine;
 use super::failure::Outcome;
 use super::output::{DIGITS, cells};
-use crate::session::spreadsheet::is_text;
-use crate::syntax::quoting::quoted_name;
+use crate::arrays::{is_text, item_type, unpacked};
+use crate::quoting::quoted_name;
 
 /// A type as SQL knows it, whichever of Arrow's layouts holds it.
 pub fn type_name(kind: &DataType) -> String {
-    match kind {
-        _ if is_text(kind) => "Text".into(),
-        DataType::Dictionary(_, values) => type_name(values),
-        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
-            format!("List({})", type_name(item.data_type()))
-        }
-        other => other.to_string(),
+    match item_type(kind) {
+        Some(item) => format!("List({})", type_name(item)),
+        None if is_text(kind) => "Text".into(),
+        None => unpacked(kind).to_string(),
     }
 }
 

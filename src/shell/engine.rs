@@ -9,6 +9,7 @@ use std::{fs, io};
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
+use datafusion::common::TableReference;
 use datafusion::execution::SendableRecordBatchStream;
 use futures::TryStreamExt;
 use itertools::Itertools;
@@ -19,6 +20,7 @@ use super::failure::{Failure, Outcome};
 use super::interrupt;
 use super::progress::{self, Progress};
 use super::terminal::{self, Ink};
+use crate::syntax::table_names;
 use crate::{Session, Table};
 
 /// How often a wait looks for Ctrl-C and redraws the progress bar.
@@ -106,13 +108,10 @@ impl Engine {
     /// The tables and views, by name.
     pub fn tables(&self) -> Outcome<Vec<(String, SchemaRef)>> {
         self.wait(|session| async move {
-            let catalog = session.context().catalog("datafusion");
-            let mut tables = Vec::new();
-            if let Some(schema) = catalog.and_then(|catalog| catalog.schema("public")) {
-                for name in schema.table_names().into_iter().sorted() {
-                    let table = schema.table(&name).await?;
-                    tables.extend(table.map(|table| (name, table.schema())));
-                }
+            let (context, mut tables) = (session.context(), Vec::new());
+            for name in table_names(&context.state()) {
+                let table = context.table_provider(TableReference::bare(&*name)).await?;
+                tables.push((name, table.schema()));
             }
             Ok(tables)
         })?

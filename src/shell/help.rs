@@ -7,10 +7,7 @@ use super::failure::{Failure, Outcome};
 use super::output;
 use super::terminal::{Ink, Screen};
 use crate::error::near_name;
-use crate::metrics::{self, FAMILIES, Function};
-
-/// The functions that are no metrics.
-const HELPERS: &str = "argmax score_of columns_like read_csv read_parquet worst_slices";
+use crate::metrics::{self, FAMILIES, Function, OTHERS, Other};
 
 const TIPS: &str = "\
 f1(pred, truth)           the model's output comes first, then the truth
@@ -29,13 +26,20 @@ pub fn print(topic: Option<&str>) -> Outcome {
     if let Some(function) = metrics::find(topic) {
         return output::print(&page.function(function));
     }
+    if let Some(other) = OTHERS
+        .iter()
+        .find(|it| it.name().eq_ignore_ascii_case(topic))
+    {
+        return output::print(&(page.heading(other.signature) + &screen.wrap("  ", other.help)));
+    }
     if let Some(command) = commands::find(topic.trim_start_matches('.')) {
         return output::print(&page.command(command));
     }
     let names = metrics::functions().iter().map(Function::name);
+    let names = names.chain(OTHERS.iter().map(Other::name));
     let hint = near_name(topic, names).unwrap_or("; .help lists them".into());
     Err(Failure::Failed(format!(
-        "no metric or command is named {topic}{hint}"
+        "no function or command is named {topic}{hint}"
     )))
 }
 
@@ -58,7 +62,8 @@ impl Page {
         text + &format!(
             "\n{}{}\n{TIPS}",
             self.heading("Other functions"),
-            self.screen.wrap("  ", HELPERS)
+            self.screen
+                .wrap("  ", &OTHERS.iter().map(Other::name).join(" "))
         )
     }
 

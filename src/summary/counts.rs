@@ -1,6 +1,6 @@
 //! Summaries of predicted labels, from the cheapest to the most detailed.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::tally::Tally;
 use super::{LabelId, Reader, Result, Summary, Total, Writer};
@@ -117,6 +117,10 @@ impl Cell {
         let third = 0;
         Self { pred, truth, third }
     }
+
+    fn ids(self) -> [LabelId; 3] {
+        [self.pred, self.truth, self.third]
+    }
 }
 
 /// The weight of each combination of labels that occurs.
@@ -143,11 +147,16 @@ impl Cells {
 impl Summary for Cells {
     fn write(self, out: &mut Writer) -> Result<()> {
         out.value(u8::from(self.fractional));
+        // Each label is spelled once, however many cells it is in.
+        let ids: HashSet<_> = self.weights.keys().flat_map(|cell| cell.ids()).collect();
+        out.count(ids.len());
+        for id in ids {
+            out.value(id);
+            out.label(id);
+        }
         out.count(self.weights.len());
         for (cell, weight) in self.weights {
-            for id in [cell.pred, cell.truth, cell.third] {
-                out.label(id);
-            }
+            out.value(cell.ids());
             out.value(weight);
         }
         Ok(())
@@ -155,8 +164,13 @@ impl Summary for Cells {
 
     fn merge(&mut self, input: &mut Reader) -> Result<()> {
         self.fractional |= input.value::<u8>()? != 0;
-        for _ in 0..input.count()? {
-            let (pred, truth, third) = (input.label()?, input.label()?, input.label()?);
+        let ids = (0..input.count()?).map(|_| Ok((input.value()?, input.label()?)));
+        let ids: HashMap<LabelId, LabelId> = ids.collect::<Result<_>>()?;
+        let count = input.count()?;
+        self.weights
+            .reserve(count.saturating_sub(self.weights.len()));
+        for _ in 0..count {
+            let [pred, truth, third] = input.value::<[LabelId; 3]>()?.map(|theirs| ids[&theirs]);
             let cell = Cell { pred, truth, third };
             *self.weights.entry(cell).or_default() += input.value::<Total>()?;
         }

@@ -2,17 +2,24 @@
 
 use bytemuck::{Pod, Zeroable};
 
+pub trait Keyed: Pod + Send + Sync {
+    fn key(self) -> u64;
+}
+
 /// What is kept of one row. Its class is told by the pile that it lies in.
-pub trait Entry: Pod + Send + Sync {
+pub trait Entry: Keyed {
     const WEIGHTED: bool;
     type Key: Key;
-    /// The entry with room for its class, as the sign of its weight.
-    type Signed: Entry;
+    type Classed: Classed;
 
     fn new(key: Self::Key, weight: f64) -> Self;
-    fn key(self) -> u64;
-    fn weight(self) -> f64;
-    fn signed(self, sign: f32) -> Self::Signed;
+    fn classed(self, positive: bool) -> Self::Classed;
+}
+
+/// An entry that knows its class, so that both piles can be sorted as one.
+pub trait Classed: Keyed {
+    /// What it adds to the weight of the negatives, and to that of the positives.
+    fn weights(self) -> [f64; 2];
 }
 
 /// A key as wide as its score's type. Alone, it is an entry of weight 1.
@@ -34,18 +41,17 @@ impl Key for u64 {
     }
 }
 
+impl<K: Key> Keyed for K {
+    #[inline]
+    fn key(self) -> u64 {
+        self.into()
+    }
+}
+
 impl<K: Key> Entry for K {
     const WEIGHTED: bool = false;
     type Key = K;
-    type Signed = Weighted<K, f32>;
-
-    #[inline]
-    fn signed(self, sign: f32) -> Self::Signed {
-        Weighted {
-            key: self,
-            weight: sign,
-        }
-    }
+    type Classed = Weighted<K, f32>;
 
     #[inline]
     fn new(key: K, _: f64) -> Self {
@@ -53,16 +59,13 @@ impl<K: Key> Entry for K {
     }
 
     #[inline]
-    fn key(self) -> u64 {
-        self.into()
-    }
-
-    #[inline]
-    fn weight(self) -> f64 {
-        1.0
+    fn classed(self, positive: bool) -> Self::Classed {
+        let weight = if positive { 1.0 } else { -1.0 };
+        Weighted { key: self, weight }
     }
 }
 
+/// Once it is [`Classed`], the sign of the weight is the class.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, packed)]
 pub struct Weighted<K, W = f64> {
@@ -70,50 +73,34 @@ pub struct Weighted<K, W = f64> {
     weight: W,
 }
 
-pub trait Weight: Pod + Send + Sync + Into<f64> {
-    fn narrow(weight: f64) -> Self;
-}
-
-impl Weight for f32 {
-    #[inline]
-    fn narrow(weight: f64) -> Self {
-        weight as f32
-    }
-}
-
-impl Weight for f64 {
-    #[inline]
-    fn narrow(weight: f64) -> Self {
-        weight
-    }
-}
-
-impl<K: Key, W: Weight> Entry for Weighted<K, W> {
-    const WEIGHTED: bool = true;
-    type Key = K;
-    type Signed = Self;
-
-    #[inline]
-    fn signed(self, sign: f32) -> Self {
-        Self::new(self.key, self.weight() * f64::from(sign))
-    }
-
-    #[inline]
-    fn new(key: K, weight: f64) -> Self {
-        Self {
-            key,
-            weight: W::narrow(weight),
-        }
-    }
-
+impl<K: Key, W: Pod + Send + Sync> Keyed for Weighted<K, W> {
     #[inline]
     fn key(self) -> u64 {
         { self.key }.into()
     }
+}
+
+impl<K: Key> Entry for Weighted<K> {
+    const WEIGHTED: bool = true;
+    type Key = K;
+    type Classed = Self;
 
     #[inline]
-    fn weight(self) -> f64 {
-        { self.weight }.into()
+    fn new(key: K, weight: f64) -> Self {
+        Self { key, weight }
+    }
+
+    #[inline]
+    fn classed(self, positive: bool) -> Self {
+        Self::new(self.key, if positive { self.weight } else { -self.weight })
+    }
+}
+
+impl<K: Key, W: Pod + Send + Sync + Into<f64>> Classed for Weighted<K, W> {
+    #[inline]
+    fn weights(self) -> [f64; 2] {
+        let weight: f64 = { self.weight }.into();
+        [(weight.abs() - weight) / 2.0, (weight.abs() + weight) / 2.0]
     }
 }
 

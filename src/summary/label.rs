@@ -5,6 +5,8 @@ use std::fmt;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use crate::quoting::text_literal;
+
 /// A class or a group, whatever type its column has. Numbers sort before text.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Label {
@@ -56,7 +58,7 @@ impl fmt::Display for Label {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => write!(f, "{number}"),
-            Self::Text(text) => write!(f, "'{}'", text.replace('\'', "''")),
+            Self::Text(text) => f.write_str(&text_literal(text)),
             Self::Tuple(parts) => write!(f, "({})", parts.iter().format(", ")),
         }
     }

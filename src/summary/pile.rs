@@ -149,15 +149,36 @@ impl<E: Pod> Pile<E> {
         self.tail.len() + self.pieces.iter().map(Piece::len).sum::<usize>()
     }
 
+    pub(super) fn clear(&mut self) {
+        self.tail.clear();
+        self.pieces.clear();
+    }
+
     /// Visits every entry, a slice at a time.
+    #[inline]
     pub(super) fn visit(&self, workspace: &Workspace, mut visit: impl FnMut(&[E])) -> Result<()> {
+        self.try_visit(workspace, |entries| {
+            visit(entries);
+            Ok(())
+        })
+    }
+
+    #[inline]
+    pub(super) fn try_visit(
+        &self,
+        workspace: &Workspace,
+        mut visit: impl FnMut(&[E]) -> Result<()>,
+    ) -> Result<()> {
         let mut buffer = Vec::new();
         for piece in &self.pieces {
             workspace.proceed()?;
-            visit(piece.entries(&mut buffer)?);
+            visit(piece.entries(&mut buffer)?)?;
         }
-        visit(&self.tail);
-        Ok(())
+        if self.tail.is_empty() {
+            Ok(())
+        } else {
+            visit(&self.tail)
+        }
     }
 
     /// Adds every `stride`th entry to `sample`.

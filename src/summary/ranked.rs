@@ -2,9 +2,7 @@
 
 use super::pile::Pile;
 use super::sections::{Sections, worth_cutting};
-use super::{
-    Entry, Point, Reader, Result, Roc, Scale, Scratch, Summary, Weighted, Workspace, Writer,
-};
+use super::{Entry, Reader, Result, Roc, Scale, Scratch, Summary, Workspace, Writer};
 
 /// The negatives and the positives, unsorted until they are read.
 pub struct Ranked<E>(pub(super) [Pile<E>; 2]);
@@ -63,13 +61,7 @@ impl<E: Entry> Ranked<E> {
             self.0 = sections.into_piles();
             return result;
         }
-        let mut points = std::mem::take(&mut scratch.points);
-        points.clear();
-        points.push(Point::ORIGIN);
-        let mut keep = |more: &[Point]| points.extend_from_slice(&more[1..]);
-        scratch.trace(&self.0, Point::ORIGIN, workspace, &mut keep)?;
-        scratch.points = points;
-        show(Roc::through(&scratch.points, scale))
+        show(Roc::through(scratch.trace(&self.0, workspace)?, scale))
     }
 }
 
@@ -84,78 +76,5 @@ impl<E: bytemuck::Pod + Send + Sync> Summary for Ranked<E> {
 
     fn heap_size(&self) -> usize {
         self.0[0].heap_size() + self.0[1].heap_size()
-    }
-}
-
-/// The results of one search query. Each document is a negative of weight 1 and, if it is
-/// relevant, also a positive that weighs its relevance: `fp` is then rank and `tp` gain.
-#[derive(Default)]
-pub struct Retrieved {
-    by_score: Ranked<Weighted<u64>>,
-    by_relevance: Ranked<Weighted<u64>>,
-    has_rows: bool,
-}
-
-/// What formulas see of [`Retrieved`].
-pub struct Retrieval<'a> {
-    pub ranking: &'a Roc<'a>,
-    /// The relevant documents, retrieved or not, best first.
-    pub ideal: &'a Roc<'a>,
-}
-
-impl Retrieved {
-    /// Adds a document, whose key is `None` if it was not retrieved.
-    #[inline]
-    pub fn add(&mut self, key: Option<u64>, relevance: f64, workspace: &Workspace) -> Result<()> {
-        self.has_rows = true;
-        let relevant = relevance > 0.0;
-        let ideal_key = relevant.then(|| Scale::double_key(relevance));
-        for (ranked, key) in [
-            (&mut self.by_score, key),
-            (&mut self.by_relevance, ideal_key),
-        ] {
-            if let Some(key) = key {
-                ranked.add(Weighted::new(key, 1.0), false, workspace)?;
-                if relevant {
-                    ranked.add(Weighted::new(key, relevance), true, workspace)?;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    pub fn has_rows(&self) -> bool {
-        self.has_rows
-    }
-
-    pub fn read(
-        &mut self,
-        [first, second]: &mut [Scratch<Weighted<u64>>; 2],
-        workspace: &Workspace,
-        read: impl FnOnce(&Retrieval) -> Result<()>,
-    ) -> Result<()> {
-        let scale = Scale::Double;
-        self.by_score.read(scale, first, workspace, |ranking| {
-            let read = |ideal: &Roc| read(&Retrieval { ranking, ideal });
-            self.by_relevance.read(scale, second, workspace, read)
-        })
-    }
-}
-
-impl Summary for Retrieved {
-    fn write(self, out: &mut Writer) -> Result<()> {
-        out.value(u8::from(self.has_rows));
-        self.by_score.write(out)?;
-        self.by_relevance.write(out)
-    }
-
-    fn merge(&mut self, input: &mut Reader) -> Result<()> {
-        self.has_rows |= input.value::<u8>()? != 0;
-        self.by_score.merge(input)?;
-        self.by_relevance.merge(input)
-    }
-
-    fn heap_size(&self) -> usize {
-        self.by_score.heap_size() + self.by_relevance.heap_size()
     }
 }

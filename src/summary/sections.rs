@@ -7,6 +7,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
+use super::entry::{Classed, Keyed};
 use super::pile::{Piece, Pile, piece_bytes};
 use super::roc::Stretches;
 use super::sort::key_range;
@@ -99,7 +100,7 @@ impl<E: Entry> Stretches for Sections<'_, E> {
             return Ok(());
         }
         let mut scratch = self.scratches.lock().pop().unwrap_or_default();
-        scratch.trace(&section.piles, self.bounds[index], self.workspace, visit)?;
+        scratch.trace_in_strides(&section.piles, self.bounds[index], self.workspace, visit)?;
         self.scratches.lock().push(scratch);
         Ok(())
     }
@@ -183,7 +184,7 @@ fn deal<E: Entry>(
     let mut piles = (0..ranges.len())
         .map(|_| Pile::expecting(share, workspace))
         .collect_vec();
-    let mut weights = vec![Total::default(); ranges.len()];
+    let mut weights = vec![[Total::default(); 2]; ranges.len()];
     let (mut buffer, mut indices) = (Vec::new(), Vec::new());
     for piece in pieces {
         workspace.proceed()?;
@@ -192,17 +193,22 @@ fn deal<E: Entry>(
         look_up(ranges, entries, &mut indices);
         Pile::scatter(entries, &indices, &mut piles, workspace)?;
         if E::WEIGHTED {
-            entries
-                .iter()
-                .zip(&indices)
-                .for_each(|(entry, &index)| weights[usize::from(index)] += entry.weight());
+            for (entry, &index) in entries.iter().zip(&indices) {
+                let [negatives, positives] = &mut weights[usize::from(index)];
+                let [negative, positive] = entry.classed(class == 1).weights();
+                *negatives += negative;
+                *positives += positive;
+            }
         }
     }
-    let section = |(mut pile, mut weight): (Pile<E>, Total)| {
+    let section = |(mut pile, mut weights): (Pile<E>, [Total; 2])| {
         pile.seal(workspace)?;
-        weight += if E::WEIGHTED { 0.0 } else { pile.len() as f64 };
-        let mut section = Section::default();
-        (section.piles[class], section.weights[class]) = (pile, weight);
+        weights[class] += if E::WEIGHTED { 0.0 } else { pile.len() as f64 };
+        let mut section = Section {
+            weights,
+            ..Section::default()
+        };
+        section.piles[class] = pile;
         Ok(section)
     };
     piles.into_iter().zip(weights).map(section).collect()
@@ -210,7 +216,7 @@ fn deal<E: Entry>(
 
 /// The section of each entry.
 #[multiversion::multiversion(targets = "simd")]
-fn look_up<E: Entry>(ranges: &Ranges, entries: &[E], indices: &mut [u16]) {
+fn look_up<E: Keyed>(ranges: &Ranges, entries: &[E], indices: &mut [u16]) {
     for (index, entry) in indices.iter_mut().zip(entries) {
         *index = ranges.prefix(entry.key()) as u16;
     }

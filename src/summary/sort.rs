@@ -1,12 +1,12 @@
 //! Sorting entries that fit in the processor's cache.
 
-use super::Entry;
+use super::entry::Keyed;
 
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
 
 /// The lowest and highest key.
-pub(super) fn key_range<E: Entry>(entries: &[E], range: (u64, u64)) -> (u64, u64) {
+pub(super) fn key_range<E: Keyed>(entries: &[E], range: (u64, u64)) -> (u64, u64) {
     let keys = entries.iter().map(|entry| entry.key());
     keys.fold(range, |(low, high), key| (low.min(key), high.max(key)))
 }
@@ -14,7 +14,7 @@ pub(super) fn key_range<E: Entry>(entries: &[E], range: (u64, u64)) -> (u64, u64
 /// Sorts by key. Two radix passes order the leading bits in which keys differ, which is all
 /// of them or leaves few neighbours out of order, however wide the keys are.
 #[multiversion::multiversion(targets = "simd")]
-pub(super) fn sort<E: Entry>(entries: &mut [E], spare: &mut Vec<E>) {
+pub(super) fn sort<E: Keyed>(entries: &mut [E], spare: &mut Vec<E>) {
     match entries.len() {
         0..=1 => return,
         2..=16 => return sort_few::<E, 16>(entries),
@@ -62,7 +62,7 @@ pub(super) fn sort<E: Entry>(entries: &mut [E], spare: &mut Vec<E>) {
 /// Puts each entry after as many as have a lower key. Comparing all pairs in vectors costs less
 /// than the branches that a comparison sort would mispredict.
 #[inline(always)]
-fn sort_few<E: Entry, const MOST: usize>(entries: &mut [E]) {
+fn sort_few<E: Keyed, const MOST: usize>(entries: &mut [E]) {
     let (mut unsorted, mut keys) = ([E::zeroed(); MOST], [0; MOST]);
     for (index, &entry) in entries.iter().enumerate().take(MOST) {
         (unsorted[index], keys[index]) = (entry, entry.key());
@@ -82,7 +82,7 @@ fn sort_few<E: Entry, const MOST: usize>(entries: &mut [E]) {
 }
 
 #[inline(always)]
-fn distribute<E: Entry>(
+fn distribute<E: Keyed>(
     from: &[E],
     to: &mut [E],
     counts: &mut [u32; DIGITS],

@@ -1,5 +1,6 @@
 //! From two piles that fit in memory to the points of their ROC.
 
+use super::entry::{Classed, Keyed};
 use super::pile::Pile;
 use super::sort::sort;
 use super::{Entry, Point, Result, Total, Workspace};
@@ -9,68 +10,78 @@ const STRIDE: usize = 1024;
 
 /// Buffers that are reused from one group or section to the next.
 pub struct Scratch<E: Entry> {
-    sorted: Vec<E::Signed>,
-    spare: Vec<E::Signed>,
-    stride: Vec<Point>,
-    pub(super) points: Vec<Point>,
+    sorted: Vec<E::Classed>,
+    spare: Vec<E::Classed>,
+    points: Vec<Point>,
 }
 
 impl<E: Entry> Default for Scratch<E> {
     fn default() -> Self {
-        let (sorted, spare, stride, points) = Default::default();
+        let (sorted, spare, points) = Default::default();
         Self {
             sorted,
             spare,
-            stride,
             points,
         }
     }
 }
 
 impl<E: Entry> Scratch<E> {
-    /// The memory that tracing takes for each entry.
-    pub(super) const BYTES_PER_ENTRY: usize = 2 * size_of::<E::Signed>();
+    /// The memory that sorting takes for each entry.
+    pub(super) const BYTES_PER_ENTRY: usize = 2 * size_of::<E::Classed>();
 
-    /// Visits the point after each distinct score of `[negatives, positives]`, in rank order.
-    /// Every slice begins with the point before it, the first with `start`.
+    /// The origin, and the point after each distinct score of `[negatives, positives]`.
+    #[inline]
     pub(super) fn trace(
+        &mut self,
+        piles: &[Pile<E>; 2],
+        workspace: &Workspace,
+    ) -> Result<&[Point]> {
+        self.sort(piles, usize::MAX, workspace)?;
+        self.points[0] = Point::ORIGIN;
+        let last = Sums::default().add::<E>(&self.sorted, None, &mut self.points);
+        Ok(&self.points[..=last])
+    }
+
+    /// Visits the same points, moved on by `start`, in slices that each begin with the one before.
+    pub(super) fn trace_in_strides(
         &mut self,
         piles: &[Pile<E>; 2],
         start: Point,
         workspace: &Workspace,
         visit: &mut dyn FnMut(&[Point]),
     ) -> Result<()> {
-        // One sort of both classes beats two and a merge, whose every step waits for the last.
-        self.sorted.clear();
-        for (pile, sign) in piles.iter().zip([-1.0, 1.0]) {
-            pile.visit(workspace, |entries| {
-                self.sorted
-                    .extend(entries.iter().map(|entry| entry.signed(sign)))
-            })?;
-        }
-        sort(&mut self.sorted, &mut self.spare);
-        let room = self.sorted.len().min(STRIDE) + 1;
-        if self.stride.len() < room {
-            self.stride.resize(room, start);
-        }
-
+        self.sort(piles, STRIDE, workspace)?;
         let mut sums = Sums {
             start,
             ..Sums::default()
         };
-        self.stride[0] = start;
-        for offset in (0..self.sorted.len()).step_by(STRIDE) {
-            let (entries, rest) =
-                self.sorted[offset..].split_at(STRIDE.min(self.sorted.len() - offset));
-            let last = sums.add::<E>(
-                entries,
-                rest.first().map(|next| next.key()),
-                &mut self.stride,
-            );
+        self.points[0] = start;
+        for (index, entries) in self.sorted.chunks(STRIDE).enumerate() {
+            let next = self.sorted.get((index + 1) * STRIDE).map(|next| next.key());
+            let last = sums.add::<E>(entries, next, &mut self.points);
             if last > 0 {
-                visit(&self.stride[..=last]);
-                self.stride[0] = self.stride[last];
+                visit(&self.points[..=last]);
+                self.points[0] = self.points[last];
             }
+        }
+        Ok(())
+    }
+
+    /// One sort of both classes beats two and a merge, whose every step waits for the last.
+    #[inline]
+    fn sort(&mut self, piles: &[Pile<E>; 2], stride: usize, workspace: &Workspace) -> Result<()> {
+        self.sorted.clear();
+        for (pile, positive) in piles.iter().zip([false, true]) {
+            let classed = |entry: &E| entry.classed(positive);
+            pile.visit(workspace, |entries| {
+                self.sorted.extend(entries.iter().map(classed))
+            })?;
+        }
+        sort(&mut self.sorted, &mut self.spare);
+        let room = self.sorted.len().min(stride) + 1;
+        if self.points.len() < room {
+            self.points.resize(room, Point::ORIGIN);
         }
         Ok(())
     }
@@ -89,7 +100,7 @@ impl Sums {
     #[inline]
     fn add<E: Entry>(
         &mut self,
-        entries: &[E::Signed],
+        entries: &[E::Classed],
         next: Option<u64>,
         points: &mut [Point],
     ) -> usize {
@@ -99,10 +110,8 @@ impl Sums {
             mut fp,
         } = *self;
         let mut count = 0;
-        let mut accept = |entry: E::Signed, ends_tie: bool| {
-            let weight = entry.weight();
-            let (positive, negative) =
-                ((weight.abs() + weight) / 2.0, (weight.abs() - weight) / 2.0);
+        let mut accept = |entry: E::Classed, ends_tie: bool| {
+            let [negative, positive] = entry.weights();
             let (tp, fp) = match E::WEIGHTED {
                 true => (tp.plus(positive), fp.plus(negative)),
                 false => (tp.plus_whole(positive), fp.plus_whole(negative)),
@@ -114,12 +123,12 @@ impl Sums {
             };
             count += usize::from(ends_tie);
         };
-        entries
-            .windows(2)
-            .for_each(|pair| accept(pair[0], pair[0].key() != pair[1].key()));
-        entries
-            .last()
-            .inspect(|&&last| accept(last, next != Some(last.key())));
+        for pair in entries.windows(2) {
+            accept(pair[0], pair[0].key() != pair[1].key());
+        }
+        if let Some(&last) = entries.last() {
+            accept(last, next != Some(last.key()));
+        }
         (self.tp, self.fp) = (tp, fp);
         count
     }

@@ -27,10 +27,9 @@ fn rewrite_expr(expr: &mut Expr, scope: &Scope, state: &SessionState) -> Result<
     let name = function_name(expr);
     match (expr, name.as_deref()) {
         (Expr::CompoundFieldAccess { root, access_chain }, _) if function_name(root).is_some() => {
-            let shape = function_name(root)
-                .and_then(|name| find(&name))
-                .map(|function| function.shape());
-            if let (Some(Shape::Rows(_)), [AccessExpr::Dot(_), ..]) = (shape, &access_chain[..]) {
+            if let (Some(Shape::Rows(_)), [AccessExpr::Dot(_), ..]) =
+                (shape_of(root), &access_chain[..])
+            {
                 return plan_err!("{root} gives rows; spread them with .* and select from those");
             }
             access_chain.iter_mut().try_for_each(field_as_text)
@@ -80,23 +79,34 @@ fn field_as_text(access: &mut AccessExpr) -> Result<()> {
     Ok(())
 }
 
+/// The two sides of `name => value`, the name in lower case.
+pub fn named_argument(argument: &FunctionArg) -> Option<(String, &Expr)> {
+    let (name, value) = match argument {
+        FunctionArg::Named { name, arg, .. }
+        | FunctionArg::ExprNamed {
+            name: Expr::Identifier(name),
+            arg,
+            ..
+        } => (name.value.clone(), arg),
+        // A keyword, such as `null`.
+        FunctionArg::ExprNamed { name, arg, .. } => (name.to_string(), arg),
+        FunctionArg::Unnamed(_) => return None,
+    };
+    match value {
+        FunctionArgExpr::Expr(value) => Some((name.to_lowercase(), value)),
+        _ => None,
+    }
+}
+
 /// Moves `name => value` into a trailing struct.
 fn gather_options(function: &str, arguments: &mut Vec<FunctionArg>) -> Result<()> {
     let mut options = Vec::new();
     for argument in std::mem::take(arguments) {
+        if let Some((name, value)) = named_argument(&argument) {
+            options.push(field(&name, name_attributes(value.clone())));
+            continue;
+        }
         match argument {
-            FunctionArg::Named {
-                name,
-                arg: FunctionArgExpr::Expr(value),
-                ..
-            }
-            | FunctionArg::ExprNamed {
-                name: Expr::Identifier(name),
-                arg: FunctionArgExpr::Expr(value),
-                ..
-            } => {
-                options.push(field(&name.value.to_lowercase(), name_attributes(value)));
-            }
             FunctionArg::Unnamed(FunctionArgExpr::Expr(Expr::Dictionary(more)))
                 if !options.is_empty() =>
             {
@@ -200,6 +210,11 @@ pub fn function_name(expr: &Expr) -> Option<String> {
         Expr::Function(call) => Some(call.name.0.last()?.as_ident()?.value.to_lowercase()),
         _ => None,
     }
+}
+
+/// The shape of a metric's result, if this is a call of one.
+pub fn shape_of(expr: &Expr) -> Option<Shape> {
+    Some(find(&function_name(expr)?)?.shape())
 }
 
 pub fn call(name: &str, arguments: Vec<Expr>) -> Expr {

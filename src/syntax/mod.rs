@@ -4,9 +4,8 @@ mod arithmetic;
 mod calls;
 mod parse;
 mod projection;
-pub mod quoting;
 mod scope;
-mod walk;
+pub mod walk;
 
 use datafusion::error::Result;
 use datafusion::execution::SessionState;
@@ -16,15 +15,14 @@ use futures::FutureExt;
 use futures::future::BoxFuture;
 
 pub use arithmetic::Arithmetic;
+pub use calls::named_argument;
 pub use parse::parse;
+pub use scope::table_names;
 
 use self::scope::{Scope, find_table};
 
-pub async fn rewrite(mut statement: &mut Statement, state: &SessionState) -> Result<()> {
-    while let Statement::Explain(explain) = statement {
-        statement = &mut explain.statement;
-    }
-    match statement {
+pub async fn rewrite(statement: &mut Statement, state: &SessionState) -> Result<()> {
+    match walk::explained(statement) {
         Statement::Statement(statement) => {
             if let ast::Statement::ExplainTable { table_name, .. } = &mut **statement {
                 find_table(table_name, &[], state)?;

@@ -5,8 +5,8 @@ use datafusion::error::Result;
 use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Ident, Select, SelectFlavor, SelectItem};
 use foldhash::HashSet;
 
-use super::calls::{call, function_name, text};
-use crate::metrics::{Shape, find};
+use super::calls::{call, function_name, shape_of, text};
+use crate::metrics::Shape;
 
 pub fn name_columns(select: &mut Select) -> Result<()> {
     // The engine gives a bare `FROM t` no columns, and panics if it is a scalar subquery.
@@ -68,10 +68,7 @@ fn spread(expr: &Expr) -> Result<Option<Vec<(&'static str, Expr)>>> {
     {
         return Ok(None);
     }
-    let shape = function_name(root)
-        .and_then(|name| find(&name))
-        .map(|function| function.shape());
-    let (record, columns) = match shape {
+    let (record, columns) = match shape_of(root) {
         Some(Shape::Record(columns)) => ((**root).clone(), columns),
         Some(Shape::Rows(columns)) => (call("unnest", vec![(**root).clone()]), columns),
         _ => return plan_err!(".* spreads a metric that has several fields, which {root} is not"),

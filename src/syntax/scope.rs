@@ -55,6 +55,12 @@ fn single_part(name: &mut ObjectName) -> Option<&mut Ident> {
     }
 }
 
+/// The tables and views that need no qualifier, sorted.
+pub fn table_names(state: &SessionState) -> Vec<String> {
+    let tables = state.schema_for_ref("").map(|schema| schema.table_names());
+    tables.into_iter().flatten().sorted().collect()
+}
+
 pub fn find_table(name: &mut ObjectName, named: &Named, state: &SessionState) -> Result<()> {
     let is_named = |name: &Ident| {
         named
@@ -62,11 +68,7 @@ pub fn find_table(name: &mut ObjectName, named: &Named, state: &SessionState) ->
             .any(|(cte, _)| cte.alias.name.value.eq_ignore_ascii_case(&name.value))
     };
     if let Some(name) = single_part(name).filter(|name| !is_named(name)) {
-        let tables = state
-            .schema_for_ref("")
-            .map(|schema| schema.table_names())
-            .unwrap_or_default();
-        respell(name, tables.iter().map(String::as_str))?;
+        respell(name, table_names(state).iter().map(String::as_str))?;
     }
     Ok(())
 }
@@ -78,7 +80,6 @@ impl Scope {
             TableFactor::Table {
                 name, args: None, ..
             } => find_table(name, named, state),
-
             _ => Ok(()),
         })?;
         select

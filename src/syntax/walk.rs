@@ -4,9 +4,18 @@ use std::convert::Infallible;
 use std::ops::ControlFlow;
 
 use datafusion::error::{DataFusionError, Result};
+use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::{
     Expr, Query, SetExpr, TableFactor, Values, VisitMut, VisitorMut, visit_expressions_mut,
 };
+
+/// The statement itself, or the one that it explains.
+pub fn explained(mut statement: &mut Statement) -> &mut Statement {
+    while let Statement::Explain(explain) = statement {
+        statement = &mut explain.statement;
+    }
+    statement
+}
 
 /// Visits every expression, the innermost first.
 pub fn expressions(
@@ -35,11 +44,11 @@ pub fn tables(
     finished(visited)
 }
 
-fn flow(result: Result<()>) -> ControlFlow<DataFusionError> {
+pub fn flow<T, E>(result: Result<T, E>) -> ControlFlow<E, T> {
     result.map_or_else(ControlFlow::Break, ControlFlow::Continue)
 }
 
-fn finished(flow: ControlFlow<DataFusionError>) -> Result<()> {
+pub fn finished<E>(flow: ControlFlow<E>) -> Result<(), E> {
     flow.break_value().map_or(Ok(()), Err)
 }
 

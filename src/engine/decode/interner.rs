@@ -10,8 +10,8 @@ use itertools::Itertools;
 
 use super::numbers::{Numbers, find};
 use super::{Column, excerpt};
+use crate::arrays::unpacked;
 use crate::engine::lookup::Lookup;
-use crate::engine::spec::unpacked;
 use crate::summary::{Error, Label, LabelId, Labels, Result, invalid};
 
 const UNSEEN: LabelId = LabelId::MAX;

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use arrow::array::{Array, AsArray};
 use arrow::buffer::{NullBuffer, ScalarBuffer};
-use arrow::datatypes::{DataType, Float32Type};
+use arrow::datatypes::{ArrowNativeType, DataType, Float32Type};
 
 use super::numbers::{LEEWAY, doubles, find, scale};
 use super::{Batch, Column};
-use crate::engine::spec::item_type;
+use crate::arrays::item_type;
 use crate::engine::witness::Witness;
 use crate::metrics::{Rank, Role, ScoreList};
 use crate::summary::{Error, Result, Scale, invalid};
@@ -27,32 +27,13 @@ struct Lists<'a> {
 impl<'a> Lists<'a> {
     fn read(column: &Column<'a>) -> Result<Self> {
         let array = &column.array;
-        let (items, mut offsets): (_, Vec<usize>) = if let Some(lists) = array.as_list_opt::<i32>()
-        {
-            (
-                lists.values(),
-                lists
-                    .offsets()
-                    .iter()
-                    .map(|&offset| offset as usize)
-                    .collect(),
-            )
+        let (items, mut offsets) = if let Some(lists) = array.as_list_opt::<i32>() {
+            (lists.values(), positions(lists.offsets()))
         } else if let Some(lists) = array.as_list_opt::<i64>() {
-            (
-                lists.values(),
-                lists
-                    .offsets()
-                    .iter()
-                    .map(|&offset| offset as usize)
-                    .collect(),
-            )
+            (lists.values(), positions(lists.offsets()))
         } else if let Some(lists) = array.as_fixed_size_list_opt() {
-            (
-                lists.values(),
-                (0..=lists.len())
-                    .map(|row| row * lists.value_length() as usize)
-                    .collect(),
-            )
+            let offsets = (0..=lists.len()).map(|row| row * lists.value_length() as usize);
+            (lists.values(), offsets.collect())
         } else {
             let item = item_type(array.data_type())
                 .cloned()
@@ -85,6 +66,10 @@ impl<'a> Lists<'a> {
         }
         Ok(range)
     }
+}
+
+fn positions(offsets: &[impl ArrowNativeType]) -> Vec<usize> {
+    offsets.iter().map(|offset| offset.as_usize()).collect()
 }
 
 enum Scores {

@@ -9,7 +9,6 @@ mod rows;
 use std::borrow::Cow;
 
 use arrow::array::ArrayRef;
-use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::DataType;
 
 pub use labeller::Labeller;
@@ -18,6 +17,7 @@ pub use numbers::{Numbers, find, in_own_precision, scale};
 pub use rows::Rows;
 
 use super::witness::Witness;
+use crate::arrays::strict_cast;
 use crate::summary::{Error, Result, Workspace};
 
 /// One argument of one batch.
@@ -40,11 +40,7 @@ impl Column<'_> {
         if self.array.data_type() == kind {
             return Ok(self.array.clone());
         }
-        let strict = CastOptions {
-            safe: false,
-            ..Default::default()
-        };
-        let cast = cast_with_options(&self.array, kind, &strict);
+        let cast = strict_cast(&self.array, kind);
         cast.map_err(|error| Error::Invalid(format!("cannot read {}: {error}", self.name)))
     }
 

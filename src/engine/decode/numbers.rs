@@ -6,7 +6,7 @@ use arrow::datatypes::{DataType, Float32Type, Float64Type, Int64Type, UInt64Type
 use itertools::Itertools;
 
 use super::{Column, excerpt};
-use crate::engine::spec::unpacked;
+use crate::arrays::{is_text, unpacked};
 use crate::summary::{Error, Key, Result, Scale, invalid};
 
 /// How far beyond [0, 1] rounding may take a probability.
@@ -51,7 +51,7 @@ pub fn in_own_precision(values: ScalarBuffer<f64>, kind: &DataType) -> Result<Sc
 
 /// Any plain column as Float64, NULL and NaN included.
 pub(super) fn doubles(column: &Column) -> Result<Float64Array> {
-    if !unpacked(column.array.data_type()).is_string() {
+    if !is_text(column.array.data_type()) {
         return Ok(column
             .cast(&DataType::Float64)?
             .as_primitive::<Float64Type>()

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::{Feed, Reading};
-use crate::engine::accumulator::Recipe;
 use crate::engine::decode::{Batch, in_own_precision};
+use crate::engine::spec::Recipe;
 use crate::metrics::Role;
 use crate::metrics::parameters::BINS;
 use crate::summary::{Bins, Result};

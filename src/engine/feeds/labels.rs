@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::counting::{Labelled, class_counts_by_key};
 use super::{Feed, Reading};
-use crate::engine::accumulator::Recipe;
 use crate::engine::decode::Batch;
+use crate::engine::spec::Recipe;
 use crate::engine::witness::Witness;
 use crate::metrics::{Group, Role};
 use crate::summary::{Cell, Cells, Classes, Confusion, Counts, Labels, Outcomes, Result};

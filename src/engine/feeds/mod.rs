@@ -1,20 +1,17 @@
 //! For each kind of summary: how rows go in, and which view of it formulas are shown.
 
-mod bins;
+pub mod bins;
 mod counting;
-mod labels;
-mod scores;
-mod searches;
-mod terms;
+pub mod labels;
+pub mod scores;
+pub mod searches;
+pub mod terms;
 
-use std::sync::Arc;
-
-use super::accumulator::{Accumulator, Groups, Recipe};
 use super::decode::{Batch, scale};
-use super::spec::SummaryKind;
+use super::spec::Recipe;
 use super::witness::Witness;
 use crate::metrics::{Call, Output, Role};
-use crate::summary::{Labels, Result, Scale, Summary, Weighted, Workspace};
+use crate::summary::{Labels, Result, Scale, Summary, Workspace};
 
 pub trait Feed: Send + Sync + 'static {
     type Summary: Summary;
@@ -49,37 +46,7 @@ impl<'w> Reading<'_, 'w> {
     }
 }
 
-pub fn start(recipe: &Recipe, workspace: Arc<Workspace>) -> Box<dyn Groups> {
-    macro_rules! with {
-        ($feed:ty) => {
-            Box::new(Accumulator::<$feed>::new(recipe, workspace))
-        };
-    }
-    // An entry is as small as its score's type and the weights allow.
-    macro_rules! with_entries {
-        ($feed:ident) => {
-            match (score_scale(recipe), recipe.types.has(Role::Weight)) {
-                (Scale::Single, false) => with!(scores::$feed<u32>),
-                (Scale::Single, true) => with!(scores::$feed<Weighted<u32>>),
-                (_, false) => with!(scores::$feed<u64>),
-                (_, true) => with!(scores::$feed<Weighted<u64>>),
-            }
-        };
-    }
-    match recipe.spec.summary {
-        SummaryKind::Counts => with!(labels::Binary),
-        SummaryKind::Classes => with!(labels::PerClass),
-        SummaryKind::Cells => with!(labels::PerCell),
-        SummaryKind::Ranked => with_entries!(Scores),
-        SummaryKind::RankedClasses => with_entries!(ClassScores),
-        SummaryKind::PairedScores => with!(scores::PairedScores),
-        SummaryKind::Retrieved => with!(searches::Searches),
-        SummaryKind::Errors | SummaryKind::Losses | SummaryKind::Ranks => with!(terms::Terms),
-        SummaryKind::Bins => with!(bins::Calibration),
-    }
-}
-
-fn score_scale(Recipe { types, .. }: &Recipe) -> Scale {
+pub fn score_scale(Recipe { types, .. }: &Recipe) -> Scale {
     match types.items() {
         Some(items) if scale(items) == Scale::Single => Scale::Single,
         Some(_) => Scale::Double,

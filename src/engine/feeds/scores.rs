@@ -6,8 +6,8 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::{Feed, Reading, score_scale};
-use crate::engine::accumulator::Recipe;
 use crate::engine::decode::{Batch, Numbers};
+use crate::engine::spec::Recipe;
 use crate::metrics::{Role, ScoreList};
 use crate::summary::{Entry, Key, Paired, Pairs, Ranked, Result, Roc, Scale, Scratch};
 

@@ -3,20 +3,24 @@
 use arrow::buffer::ScalarBuffer;
 
 use super::{Feed, Reading};
-use crate::engine::accumulator::Recipe;
 use crate::engine::decode::{Batch, Numbers};
+use crate::engine::spec::Recipe;
 use crate::metrics::Role;
-use crate::summary::{Result, Retrieved, Scratch, Weighted};
+use crate::summary::{Result, RetrievalScratch, Retrieved};
 
-pub struct Searches;
+pub struct Searches {
+    graded: bool,
+}
 
 impl Feed for Searches {
     type Summary = Retrieved;
-    type Scratch = [Scratch<Weighted<u64>>; 2];
-    const BYTES_PER_ROW: usize = 128;
+    type Scratch = RetrievalScratch;
+    const BYTES_PER_ROW: usize = 64;
 
-    fn new(_: &Recipe) -> Self {
-        Self
+    fn new(recipe: &Recipe) -> Self {
+        Self {
+            graded: !recipe.spec.binary,
+        }
     }
 
     fn add(&self, batch: &mut Batch, summaries: &mut [Retrieved]) -> Result<()> {
@@ -28,7 +32,7 @@ impl Feed for Searches {
         let keys = scores.map(|scores| scores.keys::<u64>());
         let relevances: ScalarBuffer<f64> = match rows.find(Role::Truth) {
             None => vec![0.0; rows.groups.len()].into(),
-            Some(_) if rows.spec.binary => batch
+            Some(_) if !self.graded => batch
                 .labels(Role::Truth)?
                 .into_iter()
                 .map(f64::from)
@@ -51,14 +55,13 @@ impl Feed for Searches {
         scratch: &mut Self::Scratch,
         reading: &mut Reading,
     ) -> Result<()> {
-        if !retrieved.has_rows() {
+        if retrieved.is_empty() {
             return Ok(());
         }
-        retrieved.read(scratch, reading.workspace, |retrieval| {
+        retrieved.read(self.graded, scratch, reading.workspace, |retrieval| {
             reading
                 .each()
                 .for_each(|(call, out)| call.read_retrieval(retrieval, out));
-            Ok(())
         })
     }
 }

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::{Feed, Reading};
-use crate::engine::accumulator::Recipe;
 use crate::engine::decode::{Batch, find};
-use crate::engine::spec::SummaryKind;
+use crate::engine::spec::{Recipe, SummaryKind};
 use crate::metrics::{Call, Role};
 use crate::summary::{Moments, Result, invalid};
 

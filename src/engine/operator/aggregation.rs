@@ -13,9 +13,9 @@ use datafusion::physical_expr::utils::collect_columns;
 use datafusion::physical_plan::aggregates::{AggregateExec, PhysicalGroupBy, evaluate_group_by};
 use itertools::Itertools;
 
-use crate::engine::accumulator::Recipe;
+use crate::arrays::unpacked;
 use crate::engine::plan::Bound;
-use crate::engine::spec::unpacked;
+use crate::engine::spec::Recipe;
 use crate::summary;
 
 #[derive(Debug)]

@@ -17,4 +17,3 @@ mod threads;
 mod windows;
 
 pub use rules::{Mend, UseMetricsExec};
-pub use windows::cancellation;

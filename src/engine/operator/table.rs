@@ -12,6 +12,7 @@ use itertools::Itertools;
 
 use super::aggregation::{Aggregate, Aggregation, Argument, Form, Part};
 use super::keys::Keys;
+use crate::engine::accumulator;
 use crate::summary::Workspace;
 
 pub struct Table<'a> {
@@ -24,7 +25,7 @@ pub struct Table<'a> {
 fn start(aggregate: &Aggregate, workspace: &Arc<Workspace>) -> Result<Box<dyn GroupsAccumulator>> {
     let expr = Arc::clone(&aggregate.expr);
     match &aggregate.recipe {
-        Some(recipe) => Ok(recipe.start(Arc::clone(workspace))),
+        Some(recipe) => Ok(accumulator::start(recipe, Arc::clone(workspace))),
         None if expr.groups_accumulator_supported() => expr.create_groups_accumulator(),
         None => Ok(Box::new(GroupsAccumulatorAdapter::new(move || {
             expr.create_accumulator()

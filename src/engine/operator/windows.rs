@@ -14,14 +14,7 @@ use datafusion::physical_plan::stream::{
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures::StreamExt;
 
-tokio::task_local! {
-    static CANCELLED: Arc<AtomicBool>;
-}
-
-/// The flag that is raised when nobody waits for the current window any more.
-pub fn cancellation() -> Arc<AtomicBool> {
-    CANCELLED.try_with(Arc::clone).unwrap_or_default()
-}
+use crate::engine::ungrouped::CANCELLED;
 
 /// Runs a window in a task of its own, so that its consumer is free to drop it.
 #[derive(Debug)]

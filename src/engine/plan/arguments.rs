@@ -3,7 +3,8 @@
 use arrow::datatypes::DataType;
 use itertools::Itertools;
 
-use crate::engine::spec::{Types, is_plain, item_type, unpacked};
+use crate::arrays::{item_type, unpacked};
+use crate::engine::spec::{Types, is_plain};
 use crate::metrics::parameters::GROUP;
 use crate::metrics::{Function, Kind, Parameter, Role, Term};
 use crate::summary::{Result, invalid};

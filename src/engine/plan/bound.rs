@@ -16,8 +16,8 @@ use itertools::Itertools;
 
 use super::names;
 use super::written::ANY_ARGUMENTS;
-use crate::engine::accumulator::Recipe;
-use crate::engine::spec::Spec;
+use crate::engine::accumulator;
+use crate::engine::spec::{Recipe, Spec};
 use crate::engine::ungrouped::{Sliding, Ungrouped};
 use crate::metrics::{Formula, Role};
 use crate::summary::Workspace;
@@ -125,7 +125,8 @@ impl AggregateUDFImpl for Bound {
         &self,
         arguments: AccumulatorArgs,
     ) -> Result<Box<dyn GroupsAccumulator>> {
-        Ok(recipe(&arguments)?.start(Arc::new(Workspace::private(Arc::default()))))
+        let workspace = Arc::new(Workspace::private(Arc::default()));
+        Ok(accumulator::start(&recipe(&arguments)?, workspace))
     }
 
     fn schema_name(&self, call: &AggregateFunctionParams) -> Result<String> {

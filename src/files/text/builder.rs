@@ -4,7 +4,6 @@ use arrow::array::{
     ArrayBuilder, ArrayRef, BooleanBuilder, Float64Builder, Int64Builder, ListBuilder, NullBuilder,
     PrimitiveBuilder, StringViewBuilder,
 };
-use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{ArrowPrimitiveType, DataType};
 use arrow::error::ArrowError;
 
@@ -13,6 +12,7 @@ use super::grid::Grid;
 use super::kind::{Decimal, Kind};
 use super::texts::Texts;
 use super::{Fault, excerpt};
+use crate::arrays::strict_cast;
 
 const NANOSECONDS_A_DAY: i64 = 86_400_000_000_000;
 
@@ -195,13 +195,9 @@ impl Builder {
     pub fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
         let array = self.values.finish();
         self.values = Values::new(self.kind, array.len() + array.len() / 8);
-        let options = CastOptions {
-            safe: false,
-            ..Default::default()
-        };
-        let array = cast_with_options(&array, &self.kind.data_type(), &options)?;
+        let array = strict_cast(&array, &self.kind.data_type())?;
         match &self.declared {
-            Some(data_type) => cast_with_options(&array, data_type, &options),
+            Some(data_type) => strict_cast(&array, data_type),
             None => Ok(array),
         }
     }

@@ -3,11 +3,14 @@
 mod fairness;
 mod labels;
 mod numbers;
+mod others;
 mod probabilities;
 mod retrieval;
 mod scores;
 mod top_k;
 mod verification;
+
+pub use others::{OTHERS, Other};
 
 use super::Metric;
 

@@ -2,6 +2,8 @@
 //!
 //! In these ROCs `fp` is the rank and `tp` the relevance gathered. Tied documents share evenly.
 
+use std::sync::LazyLock;
+
 use super::prelude::*;
 
 const AT_K: Metric = Metric {
@@ -68,13 +70,26 @@ fn found_within(ranking: &Roc, k: f64) -> f64 {
     }
 }
 
+fn discount(rank: u64) -> f64 {
+    1.0 / (rank as f64 + 1.0).log2()
+}
+
+/// The sum of the discounts down to each of the top ranks.
+static DISCOUNTS: LazyLock<[f64; 256]> = LazyLock::new(|| {
+    let mut sums = [0.0; 256];
+    (1..sums.len()).for_each(|rank| sums[rank] = sums[rank - 1] + discount(rank as u64));
+    sums
+});
+
 fn discounted_gain(ranking: &Roc, k: f64) -> f64 {
+    let (sums, k) = (&*DISCOUNTS, k as i64);
     ranking.sum(|a, b| {
-        if b.tp == a.tp {
-            return 0.0;
-        }
-        let ranks = a.fp as u64 + 1..=b.fp.min(k) as u64;
-        let discounts: f64 = ranks.map(|rank| 1.0 / (rank as f64 + 1.0).log2()).sum();
+        let [above, last] = [a.fp, b.fp].map(|rank| (rank as i64).min(k) as u64);
+        let discounts = match sums.get(last as usize) {
+            Some(sum) => sum - sums[above as usize],
+            None if b.tp == a.tp => 0.0,
+            None => (above + 1..=last).map(discount).sum(),
+        };
         (b.tp - a.tp) / (b.fp - a.fp) * discounts
     })
 }

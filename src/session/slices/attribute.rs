@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::refusal;
 use crate::Result;
+use crate::arrays::unpacked;
 use crate::error::hint;
-use crate::syntax::quoting::{quoted_name, spelled_name, text_literal};
+use crate::quoting::{quoted_name, spelled_name, text_literal};
 
 /// A column of whole numbers with at most this many is sliced by value.
 const FEW_VALUES: usize = 12;
@@ -43,15 +44,12 @@ impl Attribute {
             }
         };
         let field = schema.field(position);
-        let kind = match field.data_type() {
-            DataType::Dictionary(_, values) => (**values).clone(),
-            kind if kind.is_nested() => {
-                return Err(refusal(format!(
-                    "cannot slice by {wanted}, which is {kind}"
-                )));
-            }
-            kind => kind.clone(),
-        };
+        let kind = unpacked(field.data_type()).clone();
+        if kind.is_nested() {
+            return Err(refusal(format!(
+                "cannot slice by {wanted}, which is {kind}"
+            )));
+        }
         let name = if alike.len() > 1 {
             quoted_name(field.name())
         } else {

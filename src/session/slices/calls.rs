@@ -13,21 +13,19 @@ use futures::future::BoxFuture;
 
 use super::request::Request;
 use super::{NAME, refusal};
+use crate::syntax::walk::{explained, finished, flow};
 use crate::{Error, Result, Session};
 
 impl Session {
     /// Answers each call in a statement, and gives `state` the answers as tables.
     pub(in crate::session) fn find_slices<'a>(
         &'a self,
-        mut statement: &'a mut Statement,
+        statement: &'a mut Statement,
         state: &'a mut SessionState,
     ) -> BoxFuture<'a, Result<()>> {
         async move {
-            while let Statement::Explain(explain) = statement {
-                statement = &mut explain.statement;
-            }
             let mut calls = Calls::default();
-            let visited = match statement {
+            let visited = match explained(statement) {
                 Statement::Statement(statement) => statement.visit(&mut calls),
                 Statement::CopyTo(copy) => match &mut copy.source {
                     CopyToSource::Query(query) => query.visit(&mut calls),
@@ -35,7 +33,7 @@ impl Session {
                 },
                 _ => ControlFlow::Continue(()),
             };
-            visited.break_value().map_or(Ok(()), Err)?;
+            finished(visited)?;
             for (index, request) in calls.requests.iter().enumerate() {
                 let ranking = self.worst_slices(request, state).await?;
                 let table = MemTable::try_new(ranking.schema(), vec![vec![ranking]])?;
@@ -95,8 +93,7 @@ impl VisitorMut for Calls {
                 other => other,
             };
             *name = ObjectName::from(vec![answer_name(self.requests.len()).as_str().into()]);
-            self.requests
-                .push(request.map_or_else(ControlFlow::Break, ControlFlow::Continue)?);
+            self.requests.push(flow(request)?);
         }
         ControlFlow::Continue(())
     }

@@ -12,7 +12,8 @@ use itertools::Itertools;
 use super::refusal;
 use crate::Result;
 use crate::metrics::{Direction, Metric, find};
-use crate::syntax::quoting::{quoted_name, text_literal};
+use crate::quoting::{quoted_name, text_literal};
+use crate::syntax::{named_argument, table_names};
 
 const USAGE: &str = "takes a table, a metric and columns, as in \
                      worst_slices('preds', 'f1(p, y)', ['region', 'age'], depth => 2, min_rows => 50)";
@@ -55,21 +56,17 @@ impl Request {
     pub fn new(arguments: &[FunctionArg]) -> Result<Self> {
         let (mut positional, mut depth, mut min_rows) = (Vec::new(), 2, 30);
         for argument in arguments {
-            match argument {
-                FunctionArg::Unnamed(FunctionArgExpr::Expr(value)) => positional.push(value),
-                FunctionArg::Named {
-                    name,
-                    arg: FunctionArgExpr::Expr(value),
-                    ..
-                } => match name.value.to_lowercase().as_str() {
-                    "depth" => depth = whole("depth", value)?,
-                    "min_rows" => min_rows = whole("min_rows", value)?,
+            match (named_argument(argument), argument) {
+                (Some((name, value)), _) => match name.as_str() {
+                    "depth" => depth = whole(&name, value)?,
+                    "min_rows" => min_rows = whole(&name, value)?,
                     _ => {
                         return Err(refusal(format!(
                             "has no option {name}; its options are depth, min_rows"
                         )));
                     }
                 },
+                (_, FunctionArg::Unnamed(FunctionArgExpr::Expr(value))) => positional.push(value),
                 _ => return Err(refusal(USAGE)),
             }
         }
@@ -96,10 +93,7 @@ impl Request {
     }
 
     pub fn table_sql(&self, state: &SessionState) -> String {
-        let tables = state
-            .schema_for_ref("")
-            .map(|schema| schema.table_names())
-            .unwrap_or_default();
+        let tables = table_names(state);
         let alike = tables
             .iter()
             .filter(|name| name.to_lowercase() == self.table.to_lowercase());
@@ -132,8 +126,7 @@ fn interval_of(call: &str) -> Result<(&'static Metric, String)> {
             "needs a metric with an interval and a worse direction, which {call} is not"
         )));
     }
-    let is_level =
-        |a: &FunctionArg| matches!(a, FunctionArg::Named { name, .. } if name.value == "level");
+    let is_level = |argument| named_argument(argument).is_some_and(|(name, _)| name == "level");
     if matches!(&parsed.args, FunctionArguments::List(list) if list.args.iter().any(is_level)) {
         return Err(refusal(
             "its intervals are always at 95%, so the metric takes no level",

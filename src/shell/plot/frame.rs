@@ -6,7 +6,7 @@ use arrow::array::{Float64Array, RecordBatch};
 use arrow::datatypes::{DataType, Schema};
 use itertools::Itertools;
 
-use crate::session::spreadsheet::is_text;
+use crate::arrays::is_text;
 use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
 use crate::shell::output::{cells, spread};

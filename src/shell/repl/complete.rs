@@ -7,11 +7,11 @@ use rustyline::Context;
 use rustyline::completion::{Completer, Pair};
 
 use super::Helper;
-use crate::metrics::{self, Function};
+use crate::metrics::{self, Function, OTHERS, Other};
+use crate::quoting::quoted_name;
 use crate::shell::commands::{self, COMMANDS, Takes};
 use crate::shell::script::{self, Kind, is_word_char};
 use crate::shell::terminal::printable;
-use crate::syntax::quoting::quoted_name;
 
 /// The words of everyday queries. The parser's own thousand would bury the columns.
 pub const KEYWORDS: &str = "ALL AND AS ASC BETWEEN BY CASE CAST COPY CREATE CROSS CUBE DESC \
@@ -20,10 +20,8 @@ pub const KEYWORDS: &str = "ALL AND AS ASC BETWEEN BY CASE CAST COPY CREATE CROS
     OVER PARTITION PARTITIONED QUALIFY REPLACE RIGHT ROLLUP SELECT SETS STORED TABLE THEN TO TRUE \
     UNION USING VALUES VIEW WHEN WHERE WITH";
 
-/// Functions outside the catalogue that evaluations use.
-const FUNCTIONS: &str = "argmax avg coalesce columns_like count max median min round score_of \
-    stddev sum unnest";
-const TABLE_FUNCTIONS: &str = "read_csv read_parquet worst_slices";
+/// The engine's functions that evaluations use.
+const FUNCTIONS: &str = "avg coalesce count max median min round stddev sum unnest";
 
 /// How many bytes before the cursor to replace, and with what.
 type Offer = (usize, Vec<String>);
@@ -65,7 +63,13 @@ impl Helper {
             Takes::Path => paths(word),
             Takes::Table => matching(word, self.tables.iter().map(|(name, _)| name.clone())),
             Takes::Function => {
-                matching(word, metrics::functions().iter().map(|it| it.name().into()))
+                let names = metrics::functions().iter().map(Function::name);
+                matching(
+                    word,
+                    names
+                        .chain(OTHERS.iter().map(Other::name))
+                        .map(String::from),
+                )
             }
             Takes::Words(words) => matching(word, words.iter().map(|word| word.to_string())),
         }
@@ -89,7 +93,7 @@ impl Helper {
         let previous = tokens.last().copied().unwrap_or_default().to_uppercase();
         if ["FROM", "JOIN", "DESCRIBE"].contains(&&*previous) {
             let tables = self.tables.iter().map(|(name, _)| spelled(name));
-            let functions = TABLE_FUNCTIONS.split(' ').filter(|_| !word.is_empty());
+            let functions = others(true).filter(|_| !word.is_empty());
             return matching(word, tables.chain(functions.map(call)));
         }
         let mut words = self.columns(before, after).map(spelled).collect_vec();
@@ -115,7 +119,7 @@ impl Helper {
                 }
             };
             words.extend(KEYWORDS.split_whitespace().map(in_case));
-            words.extend(FUNCTIONS.split_whitespace().map(call));
+            words.extend(FUNCTIONS.split(' ').chain(others(false)).map(call));
             words.extend(metrics::functions().iter().map(|it| call(it.name())));
         }
         matching(word, words.into_iter())
@@ -140,6 +144,11 @@ impl Helper {
             .flat_map(|(_, columns)| columns)
             .map(String::as_str)
     }
+}
+
+fn others(are_tables: bool) -> impl Iterator<Item = &'static str> {
+    let wanted = OTHERS.iter().filter(move |it| it.is_table == are_tables);
+    wanted.map(Other::name)
 }
 
 /// The metric whose arguments the tokens end among.

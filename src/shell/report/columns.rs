@@ -6,8 +6,8 @@ use arrow::datatypes::{DataType, Field, Schema};
 use itertools::Itertools;
 
 use super::Request;
+use crate::arrays::is_text;
 use crate::error::hint;
-use crate::session::spreadsheet::is_text;
 use crate::shell::failure::{Failure, Outcome};
 
 /// Words in a column's name that give away its role. Those of a model's output count first, as in

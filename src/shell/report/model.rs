@@ -5,9 +5,9 @@ use itertools::Itertools;
 
 use super::Request;
 use super::columns::{self, is_list};
-use crate::session::spreadsheet::is_text;
+use crate::arrays::is_text;
+use crate::quoting::{spelled_name, text_literal};
 use crate::shell::failure::{Failure, Outcome};
-use crate::syntax::quoting::{spelled_name, text_literal};
 
 /// The columns of a model, as SQL.
 pub struct Model {

@@ -7,12 +7,12 @@ use super::grid::Grid;
 use super::model::Model;
 use super::slices::Slicing;
 use super::{Block, Part, Report, Request};
+use crate::quoting::{quoted_name, spelled_name};
 use crate::shell::engine::Engine;
 use crate::shell::failure::{Failure, Outcome};
 use crate::shell::output::cells;
 use crate::shell::plot::{Axes, Figure};
 use crate::shell::terminal::{counted, thousands};
-use crate::syntax::quoting::{quoted_name, spelled_name};
 
 /// The longest table in a report.
 pub const MAX_ROWS: usize = 30;

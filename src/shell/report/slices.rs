@@ -8,9 +8,9 @@ use kuva::render::render_utils::compute_tick_step;
 use super::grid::Grid;
 use super::parts::{MAX_ROWS, Writer, first, select};
 use super::{Block, Part, columns};
+use crate::quoting::{quoted_name, spelled_name, text_literal};
 use crate::shell::failure::{Failure, Outcome};
 use crate::shell::plot::{Axes, Figure};
-use crate::syntax::quoting::{quoted_name, spelled_name, text_literal};
 
 /// A group with fewer rows is too noisy to set a gap or to be called weak.
 const MIN_ROWS: usize = 30;

@@ -240,4 +240,5 @@ fn help_comes_from_the_catalogue() {
         &help,
         &["f1(pred, truth [, average])", "weight", "SELECT", "f1_ci"],
     );
+    assert_holds(&folder.sql(".help worst_slices").ok(), &["depth"]);
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use evalql::metrics::{Direction, FAMILIES, Function, Metric, Shape, find, functions};
+use evalql::metrics::{Direction, FAMILIES, Function, Metric, OTHERS, Shape, find, functions};
 use itertools::Itertools;
 
 use super::{query, samples};
@@ -18,16 +18,6 @@ const INTRODUCTION: &str = "\
 The model's output comes first and the truth second. Options go by name, as in `weight => w`, and are
 [listed at the end](#options). [SQL](sql.md) has the rules that all metrics share, and
 [Uncertainty](uncertainty.md) the `_ci` and `_test` twins. The examples run on [the sample tables](../examples/data).
-";
-
-const SCALARS: &str = "
-## Scalar functions
-
-| function | |
-| --- | --- |
-| `argmax(scores)` | the 0-based index of the first maximum |
-| `score_of(scores, label)` | the score at a 0-based label; SQL's own `scores[i]` counts from 1 |
-| `columns_like('prob_%')` | the matching columns as one list: by trailing number if all have one, else in table order |
 ";
 
 fn code(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
@@ -115,7 +105,10 @@ fn page() -> String {
                 .push(function.metric.name);
         }
     }
-    page += SCALARS;
+    page += "\n## Other functions\n\n| function | |\n| --- | --- |\n";
+    for other in OTHERS {
+        page += &format!("| `{}` | {} |\n", other.signature, other.help);
+    }
     page += "\n## Options\n\n| option | meaning |\n| --- | --- |\n";
     for ((name, help), metrics) in &options {
         let has_other_meanings = options.keys().filter(|(other, _)| other == name).count() > 1;

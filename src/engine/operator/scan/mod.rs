@@ -38,7 +38,8 @@ use parking_lot::Mutex;
 
 use self::row_group::RowGroup;
 use super::aggregation::Aggregation;
-use crate::engine::spec::{is_plain, item_type};
+use crate::arrays::item_type;
+use crate::engine::spec::is_plain;
 
 struct Scan {
     schema: SchemaRef,

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, FieldRef, Float32Type, Float64Type, Schema};
 use datafusion::error::Result;
 use datafusion::parquet::arrow::ProjectionMask;
@@ -19,7 +18,7 @@ use super::dictionary_keys::DictionaryKeys;
 use super::file::SharedFile;
 use super::float_lists::FloatLists;
 use super::pages::{OF_DICTIONARY, Pages, are_encoded};
-use crate::engine::spec::unpacked;
+use crate::arrays::{strict_cast, unpacked};
 
 const ROWS_PER_BATCH: usize = 1 << 14;
 /// A batch of lists holds about this many items.
@@ -145,11 +144,7 @@ fn in_table_type(array: ArrayRef, wanted: &Wanted) -> Result<ArrayRef> {
     {
         return Ok(array);
     }
-    let strict = CastOptions {
-        safe: false,
-        ..Default::default()
-    };
-    Ok(cast_with_options(&array, &wanted.kind, &strict)?)
+    Ok(strict_cast(&array, &wanted.kind)?)
 }
 
 /// Whether two types differ in layout at most.
