@@ -8,7 +8,17 @@ from pathlib import Path
 from race import Race
 
 TARGET = Path(__file__).parents[1] / "target"
-SUITES = ["headline", "catalogue", "shapes", "scale", "slices", "shell", "python", "cluster"]
+SUITES = [
+    "headline",
+    "catalogue",
+    "shapes",
+    "interfaces",
+    "scale",
+    "slices",
+    "shell",
+    "python",
+    "cluster",
+]
 
 
 def main() -> int:

@@ -15,6 +15,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 MILLION = 1_000_000
+SIZES = {"1k": 1000, "1M": MILLION, "20M": 20 * MILLION}
 ROW_GROUP = 1024 * 1024  # PyArrow's default
 
 Array = NDArray[Any]
@@ -149,6 +150,8 @@ def awkward(rng: Generator, ids: Array, rows: int) -> Columns:
         "y_text": names.take(y),
         "p_dict": pa.DictionaryArray.from_arrays(p.astype(np.int32), names),
         "y_dict": pa.DictionaryArray.from_arrays(y.astype(np.int32), names),
+        "grade": skewed(rng, size, 4),
+        "probs": class_scores(rng, size, 4)["probs"],
         "p_many": guesses(rng, many, 100_000),
         "y_many": many,
         "giant": np.where(rng.random(size) < 0.9, -1, rng.integers(rows // 20, size=size) // 2),

@@ -21,6 +21,7 @@ mod error;
 mod files;
 #[doc(hidden)]
 pub mod metrics;
+mod naming;
 mod quoting;
 mod session;
 #[cfg(feature = "cli")]
@@ -38,5 +39,5 @@ pub use session::{Session, SessionBuilder, Table};
 pub mod internals {
     pub use crate::engine::operator::UseMetricsExec;
     pub use crate::error::message;
-    pub use crate::files::{TextScan, Unreadable, is_unreadable};
+    pub use crate::files::{KeepNan, TextScan, Unreadable, is_unreadable};
 }

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import tables
 from race import Race, Row, Workload, times
-from tables import MILLION, Table
+from tables import SIZES, Table
 
-SIZES = {"1k": 1000, "1M": MILLION, "20M": 20 * MILLION}
 SPAM = "positive => 'spam'"
 CALLS = {
     "Float64": ["auc(score_f64, y)", "average_precision(score_f64, y)", "log_loss(score_f64, y)"],

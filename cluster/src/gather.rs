@@ -14,6 +14,7 @@ use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
 use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_expr::{Distribution, PhysicalExpr};
+use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::aggregates::{AggregateExec, AggregateMode, PhysicalGroupBy};
 use datafusion::physical_plan::empty::EmptyExec;
@@ -59,7 +60,7 @@ impl GatherExec {
         let mut send = |expr: &Expr| -> Expr {
             let index = sent
                 .iter()
-                .position(|(known, _)| known == expr)
+                .position(|(known, _)| known == expr && !is_volatile(expr))
                 .unwrap_or_else(|| {
                     sent.push((expr.clone(), format!("c{}", sent.len())));
                     sent.len() - 1

@@ -23,7 +23,7 @@ use datafusion::physical_plan::scalar_subquery::ScalarSubqueryExec;
 use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use evalql::Session;
-use evalql::internals::TextScan;
+use evalql::internals::{KeepNan, TextScan};
 
 use crate::address::Address;
 use crate::codec::{self, Plan};
@@ -138,7 +138,8 @@ fn distribute(plan: Plan, config: &ConfigOptions) -> Result<Plan> {
         Ok(Transformed::yes(new))
     };
     let plan = plan.transform_up(replace).data()?;
-    let rules = PhysicalOptimizer::new().rules;
+    let mut rules = PhysicalOptimizer::new().rules;
+    rules.push(Arc::new(KeepNan));
     rules
         .iter()
         .try_fold(plan, |plan, rule| rule.optimize(plan, config))

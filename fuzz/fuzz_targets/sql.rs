@@ -5,6 +5,9 @@
 
 #![no_main]
 
+#[allow(dead_code)]
+#[path = "../../src/naming.rs"]
+mod naming;
 #[allow(dead_code, unused_imports)]
 #[path = "../../src/syntax/mod.rs"]
 mod syntax;

@@ -7,6 +7,9 @@
 #[path = "../../src/arrays.rs"]
 mod arrays;
 #[allow(dead_code)]
+#[path = "../../src/naming.rs"]
+mod naming;
+#[allow(dead_code)]
 #[path = "../../src/files/text/mod.rs"]
 mod text;
 

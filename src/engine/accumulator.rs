@@ -15,10 +15,14 @@ use super::witness::Witness;
 use crate::metrics::{Call, Output, Role, Trait};
 use crate::summary::{self, Reader, Scale, Summary, Weighted, Workspace, Writer, invalid};
 
-/// A [`GroupsAccumulator`] whose groups can be read more than once, as windows need.
+/// A [`GroupsAccumulator`] with what windows need besides.
 pub trait Groups: GroupsAccumulator + Sync {
-    /// The results of the first `count` groups.
+    /// The results of the first `count` groups, which stay as they are.
     fn read(&mut self, count: usize) -> Result<ArrayRef>;
+    /// Adds one group to another. Neither may hold rows.
+    fn add_group(&mut self, from: usize, into: usize) -> Result<()>;
+    /// Empties a group, which it opens if it is new.
+    fn clear(&mut self, group: usize);
 }
 
 /// An accumulator with the feed that the recipe's summary needs.
@@ -114,7 +118,7 @@ impl<F: Feed> Accumulator<F> {
 
     fn write(&mut self, emit: EmitTo) -> summary::Result<ArrayRef> {
         let (mut bytes, mut offsets) = (Vec::new(), vec![0]);
-        for (summary, witness) in self.take(emit) {
+        for (mut summary, witness) in self.take(emit) {
             let (labels, workspace) = (&self.labeller.labels, &*self.workspace);
             let mut out = Writer {
                 bytes: &mut bytes,
@@ -132,19 +136,15 @@ impl<F: Feed> Accumulator<F> {
         )))
     }
 
-    fn merge(&mut self, states: &LargeBinaryArray, groups: &[usize]) -> summary::Result<()> {
-        for (state, &group) in states.iter().zip(groups) {
-            let Some(bytes) = state else { continue };
-            let (labels, workspace) = (&mut self.labeller.labels, &*self.workspace);
-            let mut input = Reader {
-                bytes,
-                labels,
-                workspace,
-            };
-            self.witnesses[group] = self.witnesses[group].and(input.value()?);
-            self.summaries[group].merge(&mut input)?;
-        }
-        Ok(())
+    fn merge(&mut self, bytes: &[u8], group: usize) -> summary::Result<()> {
+        let (labels, workspace) = (&mut self.labeller.labels, &*self.workspace);
+        let mut input = Reader {
+            bytes,
+            labels,
+            workspace,
+        };
+        self.witnesses[group] = self.witnesses[group].and(input.value()?);
+        self.summaries[group].merge(&mut input)
     }
 
     fn results(&mut self, count: usize) -> summary::Result<ArrayRef> {
@@ -205,6 +205,26 @@ struct HeapEstimate {
 }
 
 impl<F: Feed> Groups for Accumulator<F> {
+    fn add_group(&mut self, from: usize, into: usize) -> Result<()> {
+        let mut bytes = Vec::with_capacity(256);
+        let (labels, workspace) = (&self.labeller.labels, &*self.workspace);
+        let mut out = Writer {
+            bytes: &mut bytes,
+            labels,
+            workspace,
+        };
+        out.value(self.witnesses[from]);
+        let written = self.summaries[from].write(&mut out);
+        written
+            .and_then(|()| self.merge(&bytes, into))
+            .map_err(|error| self.recipe.spec.blame(error))
+    }
+
+    fn clear(&mut self, group: usize) {
+        self.grow_to(group + 1);
+        (self.summaries[group], self.witnesses[group]) = Default::default();
+    }
+
     fn read(&mut self, count: usize) -> Result<ArrayRef> {
         self.results(count)
             .map_err(|error| self.recipe.spec.blame(error))
@@ -243,9 +263,11 @@ impl<F: Feed> GroupsAccumulator for Accumulator<F> {
         total_groups: usize,
     ) -> Result<()> {
         self.grow_to(total_groups);
-        let states = states[0].as_binary();
-        self.merge(states, groups)
-            .map_err(|error| self.recipe.spec.blame(error))?;
+        let states = states[0].as_binary::<i64>();
+        for (state, &group) in states.iter().zip(groups) {
+            let merged = state.map_or(Ok(()), |bytes| self.merge(bytes, group));
+            merged.map_err(|error| self.recipe.spec.blame(error))?;
+        }
         let offsets = states.offsets();
         self.account(groups.len(), (offsets[states.len()] - offsets[0]) as usize);
         Ok(())

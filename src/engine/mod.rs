@@ -12,6 +12,7 @@ pub mod operator;
 mod plan;
 mod results;
 mod scalars;
+mod sliding;
 mod spec;
 mod ungrouped;
 mod witness;

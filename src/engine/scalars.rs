@@ -64,7 +64,7 @@ impl ScalarUDFImpl for Scalar {
             return Ok(arrow::array::new_null_array(call.return_type(), arrays[0].len()).into());
         }
         let scores = Column {
-            name: "the list",
+            name: "its argument",
             array: Arc::clone(&arrays[0]),
         };
         let result = match self {

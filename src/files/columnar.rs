@@ -47,6 +47,8 @@ struct File {
     object: ObjectMeta,
     schema: SchemaRef,
     rows: Precision<usize>,
+    /// Whether it is an Arrow file, as opposed to a stream.
+    has_footer: bool,
 }
 
 fn reader(format: Format, state: &dyn Session) -> Arc<dyn FileFormat> {
@@ -79,7 +81,9 @@ impl Columnar {
                 e_tag: shard.e_tag.clone(),
                 version: None,
             };
-            let schema = match arrow_footer(format, &store, &object).await? {
+            let footer = arrow_footer(format, &store, &object).await?;
+            let has_footer = footer.is_some();
+            let schema = match footer {
                 Some(schema) => schema,
                 None => {
                     reader
@@ -99,6 +103,7 @@ impl Columnar {
                 object,
                 schema,
                 rows,
+                has_footer,
             })
         };
         let opening = listing.shards.iter().map(|shard| {
@@ -121,7 +126,13 @@ impl Columnar {
         }
         let declared = |field: Field| match options.declared(field.name()) {
             Some(data_type) => field.with_data_type(data_type.clone()),
-            None => field,
+            // The categories of all the files may not fit the narrow keys of one.
+            None => match field.data_type().clone() {
+                DataType::Dictionary(_, values) => {
+                    field.with_data_type(DataType::Dictionary(DataType::Int32.into(), values))
+                }
+                _ => field,
+            },
         };
         let schema = Schema::new(
             merge(&listing.shards, &files)?
@@ -152,9 +163,10 @@ impl Columnar {
                 .scan_as(&self.schema, state, &files, constants, schema, limit)
                 .await;
         }
-        // The Arrow scan takes columns by position, so files that differ are scanned apart.
+        // The Arrow scan goes by positions and by the first file, so files that differ go apart.
+        let layout = |file: &usize| (&self.files[*file].schema, self.files[*file].has_footer);
         let mut scans = Vec::<Arc<dyn ExecutionPlan>>::new();
-        for alike in files.chunk_by(|a, b| self.files[*a].schema == self.files[*b].schema) {
+        for alike in files.chunk_by(|a, b| layout(a) == layout(b)) {
             let scan = self
                 .scan_as(
                     &self.files[alike[0]].schema,

@@ -12,7 +12,7 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use super::memory::{DEFAULT_LIMIT, Pool};
 use super::spill::UnnamedFiles;
 use crate::engine::operator::{Mend, UseMetricsExec};
-use crate::files::{Files, Stores};
+use crate::files::{Files, KeepNan, Stores};
 use crate::syntax::Arithmetic;
 use crate::{Result, Session};
 
@@ -52,7 +52,7 @@ impl SessionBuilder {
 
         let mut rules = PhysicalOptimizer::new().rules;
         rules.insert(0, Arc::new(UseMetricsExec::new(config.target_partitions())));
-        rules.push(Arc::new(Mend));
+        rules.extend([Arc::new(Mend) as _, Arc::new(KeepNan) as _]);
         let state = SessionStateBuilder::new()
             .with_config(config)
             .with_runtime_env(runtime.build_arc()?)

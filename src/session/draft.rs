@@ -59,7 +59,9 @@ impl Session {
             Target::Local(path) => path.ancestors().find(|folder| folder.is_dir()),
             Target::Remote(..) => None,
         };
-        let folder = TempDir::with_prefix_in(".evalql-", near.unwrap_or(&std::env::temp_dir()));
+        // The engine would resolve `link/..` as text.
+        let near = fs::canonicalize(near.unwrap_or(&std::env::temp_dir()));
+        let folder = near.and_then(|near| TempDir::with_prefix_in(".evalql-", near));
         Ok(Draft {
             name: path.into(),
             folder: folder.map_err(|error| exec_datafusion_err!("{path}: {}", error.kind()))?,

@@ -140,9 +140,10 @@ fn write_aside(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
 }
 
-/// Whether a character would steer a terminal, or reorder the text around it.
+/// Whether a character would steer a terminal, reorder the text around it, or spoil XML.
 fn steers(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` on one line, with its control characters spelled out.

@@ -41,7 +41,7 @@ impl Bins {
 }
 
 impl Summary for Bins {
-    fn write(self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         out.count(self.0.iter().count());
         for (index, totals) in self.0.iter() {
             out.value(index);

@@ -122,7 +122,7 @@ impl Confusion {
             cell.pred = self.positions[cell.pred as usize];
             cell.truth = self.positions[cell.truth as usize];
         }
-        sorted.sort_unstable_by_key(|(cell, _)| (cell.truth, cell.pred));
+        sorted.sort_unstable_by_key(|(cell, _)| u64::from(cell.truth) << 32 | u64::from(cell.pred));
         self.cells = sorted;
         self.reweigh(|weight| weight);
     }

@@ -28,7 +28,7 @@ impl Counts {
 }
 
 impl Summary for Counts {
-    fn write(self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         out.value(self.0);
         Ok(())
     }
@@ -82,7 +82,7 @@ impl Classes {
 }
 
 impl Summary for Classes {
-    fn write(self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         out.count(self.0.iter().count());
         for (id, totals) in self.0.iter() {
             out.label(id);
@@ -145,7 +145,7 @@ impl Cells {
 }
 
 impl Summary for Cells {
-    fn write(self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         out.value(u8::from(self.fractional));
         // Each label is spelled once, however many cells it is in.
         let ids: HashSet<_> = self.weights.keys().flat_map(|cell| cell.ids()).collect();
@@ -155,7 +155,7 @@ impl Summary for Cells {
             out.label(id);
         }
         out.count(self.weights.len());
-        for (cell, weight) in self.weights {
+        for (cell, &weight) in &self.weights {
             out.value(cell.ids());
             out.value(weight);
         }

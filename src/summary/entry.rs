@@ -3,13 +3,14 @@
 use bytemuck::{Pod, Zeroable};
 
 pub trait Keyed: Pod + Send + Sync {
+    type Key: Key;
+
     fn key(self) -> u64;
 }
 
 /// What is kept of one row. Its class is told by the pile that it lies in.
 pub trait Entry: Keyed {
     const WEIGHTED: bool;
-    type Key: Key;
     type Classed: Classed;
 
     fn new(key: Self::Key, weight: f64) -> Self;
@@ -23,7 +24,7 @@ pub trait Classed: Keyed {
 }
 
 /// A key as wide as its score's type. Alone, it is an entry of weight 1.
-pub trait Key: Pod + Send + Sync + Into<u64> {
+pub trait Key: Pod + Send + Sync + Ord + Into<u64> {
     fn narrow(key: u64) -> Self;
 }
 
@@ -42,6 +43,8 @@ impl Key for u64 {
 }
 
 impl<K: Key> Keyed for K {
+    type Key = K;
+
     #[inline]
     fn key(self) -> u64 {
         self.into()
@@ -50,7 +53,6 @@ impl<K: Key> Keyed for K {
 
 impl<K: Key> Entry for K {
     const WEIGHTED: bool = false;
-    type Key = K;
     type Classed = Weighted<K, f32>;
 
     #[inline]
@@ -74,6 +76,8 @@ pub struct Weighted<K, W = f64> {
 }
 
 impl<K: Key, W: Pod + Send + Sync> Keyed for Weighted<K, W> {
+    type Key = K;
+
     #[inline]
     fn key(self) -> u64 {
         { self.key }.into()
@@ -82,7 +86,6 @@ impl<K: Key, W: Pod + Send + Sync> Keyed for Weighted<K, W> {
 
 impl<K: Key> Entry for Weighted<K> {
     const WEIGHTED: bool = true;
-    type Key = K;
     type Classed = Self;
 
     #[inline]

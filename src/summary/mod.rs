@@ -44,8 +44,9 @@ pub const MARGIN: f64 = 1e-12;
 
 /// The state of one group. Adding rows is each summary's own business.
 pub trait Summary: Default + Send + Sync + 'static {
-    /// Writes the summary out, for another of its kind to [`merge`](Self::merge).
-    fn write(self, out: &mut Writer) -> Result<()>;
+    /// Writes the summary out, for another of its kind to [`merge`](Self::merge). One that
+    /// holds rows may give them up in doing so.
+    fn write(&mut self, out: &mut Writer) -> Result<()>;
     fn merge(&mut self, input: &mut Reader) -> Result<()>;
     /// Bytes on the heap, apart from those that the [`Workspace`] has counted.
     fn heap_size(&self) -> usize;
@@ -53,9 +54,9 @@ pub trait Summary: Default + Send + Sync + 'static {
 
 /// One summary for each of several things, such as the classes.
 impl<S: Summary> Summary for Vec<S> {
-    fn write(self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         out.count(self.len());
-        self.into_iter().try_for_each(|summary| summary.write(out))
+        self.iter_mut().try_for_each(|summary| summary.write(out))
     }
 
     fn merge(&mut self, input: &mut Reader) -> Result<()> {

@@ -100,8 +100,8 @@ fn sum<F: Fn(f64) -> f64>(terms: &[f64], map: F) -> f64 {
 }
 
 impl Summary for Moments {
-    fn write(self, out: &mut Writer) -> Result<()> {
-        out.value(self);
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
+        out.value(*self);
         Ok(())
     }
 

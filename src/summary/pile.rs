@@ -199,7 +199,7 @@ impl<E: Pod> Pile<E> {
 const NO_TICKET: usize = usize::MAX;
 
 impl<E: Pod + Send + Sync> Summary for Pile<E> {
-    fn write(mut self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         let workspace = out.workspace;
         if !workspace.has_cloakroom() {
             out.count(self.len());
@@ -213,7 +213,7 @@ impl<E: Pod + Send + Sync> Summary for Pile<E> {
             self.seal(workspace)?;
         }
         out.values(&self.tail);
-        let pieces = Some(self.pieces).filter(|pieces| !pieces.is_empty());
+        let pieces = Some(std::mem::take(&mut self.pieces)).filter(|pieces| !pieces.is_empty());
         let ticket = pieces.and_then(|pieces| workspace.check_in(pieces));
         out.count(ticket.unwrap_or(NO_TICKET));
         Ok(())

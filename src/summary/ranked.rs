@@ -66,8 +66,8 @@ impl<E: Entry> Ranked<E> {
 }
 
 impl<E: bytemuck::Pod + Send + Sync> Summary for Ranked<E> {
-    fn write(self, out: &mut Writer) -> Result<()> {
-        self.0.into_iter().try_for_each(|pile| pile.write(out))
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
+        self.0.iter_mut().try_for_each(|pile| pile.write(out))
     }
 
     fn merge(&mut self, input: &mut Reader) -> Result<()> {

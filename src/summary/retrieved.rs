@@ -18,6 +18,8 @@ struct Document {
 }
 
 impl Keyed for Document {
+    type Key = u64;
+
     #[inline]
     fn key(self) -> u64 {
         self.key
@@ -26,7 +28,6 @@ impl Keyed for Document {
 
 impl Entry for Document {
     const WEIGHTED: bool = true;
-    type Key = u64;
     type Classed = Self;
 
     #[inline]
@@ -140,7 +141,7 @@ fn relevant_ones<'a>(documents: &[Document], room: &'a mut Vec<Document>) -> &'a
 }
 
 impl Summary for Retrieved {
-    fn write(self, out: &mut Writer) -> Result<()> {
+    fn write(&mut self, out: &mut Writer) -> Result<()> {
         self.found.write(out)?;
         self.missed.write(out)
     }

@@ -1,6 +1,8 @@
 //! Sorting entries that fit in the processor's cache.
 
-use super::entry::Keyed;
+use bytemuck::Zeroable;
+
+use super::entry::{Key, Keyed};
 
 const DIGIT_BITS: u32 = 11;
 const DIGITS: usize = 1 << DIGIT_BITS;
@@ -63,14 +65,14 @@ pub(super) fn sort<E: Keyed>(entries: &mut [E], spare: &mut Vec<E>) {
 /// than the branches that a comparison sort would mispredict.
 #[inline(always)]
 fn sort_few<E: Keyed, const MOST: usize>(entries: &mut [E]) {
-    let (mut unsorted, mut keys) = ([E::zeroed(); MOST], [0; MOST]);
+    let (mut unsorted, mut keys) = ([E::zeroed(); MOST], [E::Key::zeroed(); MOST]);
     for (index, &entry) in entries.iter().enumerate().take(MOST) {
-        (unsorted[index], keys[index]) = (entry, entry.key());
+        (unsorted[index], keys[index]) = (entry, Key::narrow(entry.key()));
     }
-    let mut lower = [0u64; MOST];
-    for entry in &*entries {
+    let mut lower = [0u32; MOST];
+    for &key in keys.iter().take(entries.len()) {
         for lane in 0..MOST {
-            lower[lane] += u64::from(entry.key() < keys[lane]);
+            lower[lane] += u32::from(key < keys[lane]);
         }
     }
     let mut tied = [0u8; MOST];

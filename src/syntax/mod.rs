@@ -29,11 +29,24 @@ pub async fn rewrite(statement: &mut Statement, state: &SessionState) -> Result<
             }
             rewrite_children(&mut **statement, &[], state).await
         }
-        Statement::CopyTo(copy) => match &mut copy.source {
-            CopyToSource::Query(query) => rewrite_query(query, &[], state).await,
-            CopyToSource::Relation(name) => find_table(name, &[], state),
-        },
+        Statement::CopyTo(copy) => {
+            copy.partitioned_by.iter_mut().for_each(unquote);
+            match &mut copy.source {
+                CopyToSource::Query(query) => rewrite_query(query, &[], state).await,
+                CopyToSource::Relation(name) => find_table(name, &[], state),
+            }
+        }
         _ => Ok(()),
+    }
+}
+
+/// The parser leaves the quotes on the names in `PARTITIONED BY`.
+fn unquote(name: &mut String) {
+    if let Some(inner) = name
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+    {
+        *name = inner.replace("\"\"", "\"");
     }
 }
 
@@ -82,7 +95,8 @@ fn rewrite_query<'a>(
         }
         let scope = first.unwrap_or_default();
         scope.resolve_order(&mut query.order_by)?;
-        calls::rewrite(&mut query.order_by, &scope, state)
+        calls::rewrite(&mut query.order_by, &scope, state)?;
+        projection::name_subqueries(query)
     }
     .boxed()
 }

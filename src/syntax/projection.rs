@@ -1,12 +1,18 @@
 //! The columns of a select: `f(…).*` spread, and each computed one named as it was typed.
 
+use std::hash::BuildHasher;
+
 use datafusion::common::plan_err;
 use datafusion::error::Result;
-use datafusion::sql::sqlparser::ast::{AccessExpr, Expr, Ident, Select, SelectFlavor, SelectItem};
-use foldhash::HashSet;
+use datafusion::sql::sqlparser::ast::{
+    AccessExpr, Expr, Ident, Select, SelectFlavor, SelectItem, SetExpr, VisitMut,
+};
+use foldhash::quality::FixedState;
 
 use super::calls::{call, function_name, shape_of, text};
+use super::walk;
 use crate::metrics::Shape;
+use crate::naming::Names;
 
 pub fn name_columns(select: &mut Select) -> Result<()> {
     // The engine gives a bare `FROM t` no columns, and panics if it is a scalar subquery.
@@ -16,17 +22,10 @@ pub fn name_columns(select: &mut Select) -> Result<()> {
     } else if select.projection.is_empty() {
         return plan_err!("SELECT needs at least one column");
     }
-    let mut taken: HashSet<String> = select.projection.iter().filter_map(given_name).collect();
-    let mut named = |expr, name: &str| {
-        let numbered = (2..).map(|number| format!("{name}_{number}"));
-        let mut names = [name.to_owned()].into_iter().chain(numbered);
-        let name = names
-            .find(|name| taken.insert(name.to_lowercase()))
-            .unwrap_or_default();
-        SelectItem::ExprWithAlias {
-            expr,
-            alias: Ident::with_quote('"', name),
-        }
+    let mut names = Names::new(select.projection.iter().filter_map(given_name));
+    let mut named = |expr, name: &str| SelectItem::ExprWithAlias {
+        expr,
+        alias: Ident::with_quote('"', names.fresh(name)),
     };
     for item in std::mem::take(&mut select.projection) {
         let unnamed = given_name(&item).is_none();
@@ -49,6 +48,44 @@ pub fn name_columns(select: &mut Select) -> Result<()> {
     Ok(())
 }
 
+/// DataFusion names a scalar subquery after its column alone, so two aggregates that differ only
+/// in the rest of one would collide. This names the column after the whole subquery.
+pub fn name_subqueries(node: &mut impl VisitMut) -> Result<()> {
+    const PREFIX: &str = "subquery_";
+    walk::expressions(node, |expr| {
+        let Expr::Subquery(query) = expr else {
+            return Ok(());
+        };
+        let name = format!("{PREFIX}{:x}", FixedState::default().hash_one(&query));
+        let mut used = Vec::new();
+        walk::expressions(query, |expr| {
+            if let Expr::Identifier(name) = expr {
+                used.push(name.value.to_lowercase());
+            }
+            Ok(())
+        })?;
+        if let SetExpr::Select(select) = &mut *query.body
+            && let [item] = &mut select.projection[..]
+        {
+            let expr = match item {
+                SelectItem::UnnamedExpr(expr) => expr,
+                SelectItem::ExprWithAlias { expr, alias }
+                    if !alias.value.starts_with(PREFIX)
+                        && !used.contains(&alias.value.to_lowercase()) =>
+                {
+                    expr
+                }
+                _ => return Ok(()),
+            };
+            *item = SelectItem::ExprWithAlias {
+                expr: expr.clone(),
+                alias: Ident::new(name),
+            };
+        }
+        Ok(())
+    })
+}
+
 fn given_name(item: &SelectItem) -> Option<String> {
     let name = match item {
         SelectItem::ExprWithAlias { alias: name, .. }
@@ -56,7 +93,7 @@ fn given_name(item: &SelectItem) -> Option<String> {
         SelectItem::UnnamedExpr(Expr::CompoundIdentifier(parts)) => parts.last()?,
         _ => return None,
     };
-    Some(name.value.to_lowercase())
+    Some(name.value.clone())
 }
 
 /// Each field of `f(…).*`. DataFusion computes equal aggregates, and equal `unnest`s, once.

@@ -60,8 +60,10 @@ impl Labelled {
     /// The slots of each class in each group, if there are too many cells to count but not too
     /// many classes.
     pub fn class_counts(&self, batch: &Batch) -> Option<(Vec<u32>, usize)> {
-        let many_cells = counters(batch, self.cells()).is_none();
-        let mut counts = counters(batch, 4 * self.classes).filter(|_| many_cells)?;
+        if counters_pay(batch, self.cells()) {
+            return None;
+        }
+        let mut counts = counters(batch, 4 * self.classes)?;
         count_classes(
             &self.preds,
             self.truths(),
@@ -120,11 +122,14 @@ impl Labelled {
     }
 }
 
-/// So many counters for each group, if rows weigh the same and outnumber them.
-fn counters(batch: &Batch, for_each_group: usize) -> Option<Vec<u32>> {
+/// Whether rows weigh the same, and outnumber so many counters for each group.
+fn counters_pay(batch: &Batch, for_each_group: usize) -> bool {
     let counters = for_each_group.saturating_mul(batch.witnesses.len());
-    (batch.rows.weights.is_none() && counters <= batch.rows.groups.len() / 2)
-        .then(|| vec![0; counters])
+    batch.rows.weights.is_none() && counters <= batch.rows.groups.len() / 2
+}
+
+fn counters(batch: &Batch, for_each_group: usize) -> Option<Vec<u32>> {
+    counters_pay(batch, for_each_group).then(|| vec![0; for_each_group * batch.witnesses.len()])
 }
 
 /// Counts how often each cell occurs in each group.

@@ -10,6 +10,7 @@ use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::aggregate::AggregateFunctionExpr;
 use datafusion::physical_expr::expressions::{Column, Literal};
 use datafusion::physical_expr::utils::collect_columns;
+use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::aggregates::{AggregateExec, PhysicalGroupBy, evaluate_group_by};
 use itertools::Itertools;
 
@@ -74,7 +75,7 @@ impl Aggregation {
             None => Argument::Input(
                 inputs
                     .iter()
-                    .position(|known| known == expr)
+                    .position(|known| known == expr && !is_volatile(expr))
                     .unwrap_or_else(|| {
                         inputs.push(Arc::clone(expr));
                         inputs.len() - 1

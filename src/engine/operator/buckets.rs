@@ -1,11 +1,9 @@
 //! Rows and partial results dealt out by the hash of their keys, in memory or on disk.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, RecordBatch, UInt32Array};
-use arrow::compute::{cast, concat, take_record_batch};
-use arrow::datatypes::{DataType, FieldRef};
+use arrow::compute::take_record_batch;
 use arrow::ipc::reader::StreamReader;
 use arrow::ipc::writer::StreamWriter;
 use datafusion::common::hash_utils::{RandomState, create_hashes};
@@ -13,9 +11,11 @@ use datafusion::error::Result;
 use itertools::Itertools;
 
 use super::aggregation::{Aggregation, Form, Part};
+use super::compact::{compact, join};
+use super::keys::in_types_of;
 use crate::summary::{Extent, Lease, Workspace};
 
-pub const BUCKETS: usize = 256;
+pub const BUCKETS: usize = 1 << u8::BITS;
 /// Few enough to reorder within the cache, and enough for each bucket's share to be a batch.
 const CHUNK_ROWS: usize = 1 << 17;
 
@@ -34,7 +34,8 @@ pub struct Dealer<'a> {
 #[derive(Default)]
 struct Pending {
     parts: Vec<Vec<ArrayRef>>,
-    rows: usize,
+    /// The bucket of each row.
+    buckets: Vec<u8>,
     bytes: usize,
 }
 
@@ -68,25 +69,23 @@ impl<'a> Dealer<'a> {
     }
 
     pub fn push(&mut self, part: Part) -> Result<()> {
-        let key_types = self
-            .aggregation
-            .key_schema
-            .fields()
-            .iter()
-            .map(|field| field.data_type());
-        let keys = part.keys.iter().zip(key_types);
-        let columns = keys.chain(part.values.iter().map(|value| (value, value.data_type())));
-        let columns: Vec<_> = columns
-            .map(|(column, kind)| cast(column, &self_contained(kind)))
-            .try_collect()?;
+        let keys = in_types_of(&self.aggregation.key_schema, &part.keys)?;
+        let mut hashes = vec![0; part.len];
+        // A seed of our own, or a bucket's keys would crowd one corner of its hash table.
+        create_hashes(
+            &keys,
+            &RandomState::with_seed(0xb0c4e7 + self.depth),
+            &mut hashes,
+        )?;
+        let columns: Vec<_> = keys.iter().chain(&part.values).map(compact).try_collect()?;
         let pending = &mut self.pending[part.form as usize];
         for column in &columns {
             pending.bytes += column.to_data().get_slice_memory_size()?;
         }
-        pending.rows += part.len;
+        pending.buckets.extend(hashes.into_iter().map(bucket));
         self.dealt[part.form as usize] += part.len;
         pending.parts.push(columns);
-        if pending.rows >= CHUNK_ROWS || pending.bytes >= self.workspace.allowance() / 2 {
+        if pending.buckets.len() >= CHUNK_ROWS || pending.bytes >= self.workspace.allowance() / 2 {
             self.deal(part.form)?;
         }
         Ok(())
@@ -104,26 +103,15 @@ impl<'a> Dealer<'a> {
     }
 
     fn deal(&mut self, form: Form) -> Result<()> {
-        let Pending { parts, rows, .. } = std::mem::take(&mut self.pending[form as usize]);
-        if rows == 0 {
+        let Pending { parts, buckets, .. } = std::mem::take(&mut self.pending[form as usize]);
+        if buckets.is_empty() {
             return Ok(());
         }
-        let joined = |column: usize| match &parts[..] {
-            [only] => Ok(Arc::clone(&only[column])),
-            _ => concat(&parts.iter().map(|part| &*part[column]).collect_vec()),
-        };
+        let joined = |column: usize| join(parts.iter().map(move |part| &part[column]));
         let columns: Vec<_> = (0..parts[0].len()).map(joined).try_collect()?;
         drop(parts);
 
-        let mut hashes = vec![0; rows];
-        let keys = &columns[..self.aggregation.key_schema.fields().len()];
-        // A seed of our own, or a bucket's keys would crowd one corner of its hash table.
-        create_hashes(
-            keys,
-            &RandomState::with_seed(0xb0c4e7 + self.depth),
-            &mut hashes,
-        )?;
-        let (order, starts) = sort_by_bucket(&hashes);
+        let (order, starts) = sort_by_bucket(&buckets);
         let batch = RecordBatch::try_from_iter_with_nullable(
             columns.into_iter().map(|column| ("", column, true)),
         )?;
@@ -166,40 +154,24 @@ impl<'a> Dealer<'a> {
     }
 }
 
-/// The rows in the order of their buckets, and where each bucket starts.
-fn sort_by_bucket(hashes: &[u64]) -> (UInt32Array, Vec<u32>) {
-    let bucket = |hash: &u64| (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize;
-    let mut next = [0; BUCKETS + 1];
-    hashes.iter().for_each(|hash| next[bucket(hash) + 1] += 1);
-    (1..=BUCKETS).for_each(|bucket| next[bucket] += next[bucket - 1]);
-    let starts = next.to_vec();
-    let mut order = vec![0; hashes.len()];
-    for (row, hash) in (0..).zip(hashes) {
-        order[next[bucket(hash)] as usize] = row;
-        next[bucket(hash)] += 1;
-    }
-    (order.into(), starts)
+fn bucket(hash: u64) -> u8 {
+    (hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8
 }
 
-/// The type in which a slice holds its own data alone. Views and dictionaries would carry all of
-/// their buffers into every bucket.
-fn self_contained(kind: &DataType) -> DataType {
-    let field = |field: &FieldRef| {
-        Arc::new(
-            (**field)
-                .clone()
-                .with_data_type(self_contained(field.data_type())),
-        )
-    };
-    match kind {
-        DataType::Utf8View | DataType::Utf8 => DataType::LargeUtf8,
-        DataType::BinaryView | DataType::Binary => DataType::LargeBinary,
-        DataType::Dictionary(_, values) => self_contained(values),
-        DataType::List(item) => DataType::List(field(item)),
-        DataType::LargeList(item) => DataType::LargeList(field(item)),
-        DataType::Struct(fields) => DataType::Struct(fields.iter().map(field).collect()),
-        other => other.clone(),
+/// The rows in the order of their buckets, and where each bucket starts.
+fn sort_by_bucket(buckets: &[u8]) -> (UInt32Array, Vec<u32>) {
+    let mut next = [0; BUCKETS + 1];
+    buckets
+        .iter()
+        .for_each(|&bucket| next[usize::from(bucket) + 1] += 1);
+    (1..=BUCKETS).for_each(|bucket| next[bucket] += next[bucket - 1]);
+    let starts = next.to_vec();
+    let mut order = vec![0; buckets.len()];
+    for (row, &bucket) in (0..).zip(buckets) {
+        order[next[usize::from(bucket)] as usize] = row;
+        next[usize::from(bucket)] += 1;
     }
+    (order.into(), starts)
 }
 
 impl Chunk {

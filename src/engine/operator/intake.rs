@@ -11,8 +11,11 @@ use super::buckets::{BUCKETS, Chunk, Dealer};
 use super::table::Table;
 use crate::summary::{Lease, Workspace};
 
-/// Past this many groups, a cache miss for each row's summary costs more than bucketing.
-const MANY_GROUPS: usize = 1 << 16;
+/// Past this size, a cache miss for each row's summary costs more than bucketing.
+const CACHED_BYTES: usize = 6 << 20;
+/// Fewer groups would leave most buckets empty, and a few as large as ever.
+const FEW_GROUPS: usize = 4 * BUCKETS;
+/// A ranking is only appended to, so it is the count that fills the cache and not the size.
 const MANY_RANKINGS: usize = 1 << 14;
 /// Rows that could be condensed wait in buckets until they outnumber the states there by this.
 const ROWS_PER_STATE: usize = 16;
@@ -105,16 +108,14 @@ impl<'a> Intake<'a> {
     }
 
     fn table_fits(&mut self) -> Result<bool> {
-        let groups = self.table.len();
-        let many = if self.aggregation.holds_rows() {
-            MANY_RANKINGS
-        } else {
-            MANY_GROUPS
+        let (groups, size) = (self.table.len(), self.table.size());
+        let outgrows_cache = match self.aggregation.holds_rows() {
+            true => groups > MANY_RANKINGS,
+            false => groups > FEW_GROUPS && size > CACHED_BYTES,
         };
-        if self.depth == 0 && groups > many {
+        if self.depth == 0 && outgrows_cache {
             return Ok(false);
         }
-        let size = self.table.size();
         self.lease = None;
         if size <= self.workspace.allowance() {
             return Ok(true);

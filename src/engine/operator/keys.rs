@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, UInt32Array};
-use arrow::compute::{cast, take_arrays};
-use arrow::datatypes::{Int32Type, SchemaRef};
+use arrow::compute::take_arrays;
+use arrow::datatypes::{Int32Type, Schema, SchemaRef};
 use datafusion::error::Result;
 use datafusion::logical_expr::EmitTo;
 use datafusion::physical_plan::aggregates::group_values::{GroupValues, new_group_values};
@@ -12,7 +12,16 @@ use datafusion::physical_plan::aggregates::order::GroupOrdering;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use crate::arrays::strict_cast;
 use crate::engine::lookup::Lookup;
+
+/// Keys in the layout that makes equal ones hash and compare alike.
+pub fn in_types_of(schema: &Schema, keys: &[ArrayRef]) -> Result<Vec<ArrayRef>> {
+    let keys = keys.iter().zip(schema.fields());
+    Ok(keys
+        .map(|(key, field)| strict_cast(key, field.data_type()))
+        .try_collect()?)
+}
 
 pub struct Keys {
     schema: SchemaRef,
@@ -92,11 +101,7 @@ impl Keys {
             return Ok(());
         };
         let mut intern = |keys: &[ArrayRef], groups: &mut Vec<usize>| {
-            let keys = keys
-                .iter()
-                .zip(self.schema.fields())
-                .map(|(key, field)| cast(key, field.data_type()));
-            values.intern(&keys.collect::<Result<Vec<_>, _>>()?, groups)
+            values.intern(&in_types_of(&self.schema, keys)?, groups)
         };
         let dictionary = keys
             .iter()

@@ -7,11 +7,13 @@
 
 mod aggregation;
 mod buckets;
+mod compact;
 mod exec;
 mod intake;
 mod keys;
 mod rules;
 mod scan;
+mod stock;
 mod table;
 mod threads;
 mod windows;

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray, RecordBatch, new_empty_array};
-use arrow::compute::cast;
 use arrow::datatypes::DataType;
 use datafusion::error::Result;
 use datafusion::logical_expr::{EmitTo, GroupsAccumulator};
-use datafusion::physical_expr::GroupsAccumulatorAdapter;
 use itertools::Itertools;
 
-use super::aggregation::{Aggregate, Aggregation, Argument, Form, Part};
+use super::aggregation::{Aggregation, Argument, Form, Part};
 use super::keys::Keys;
+use super::stock;
+use crate::arrays::strict_cast;
 use crate::engine::accumulator;
 use crate::summary::Workspace;
 
@@ -22,30 +22,23 @@ pub struct Table<'a> {
     groups: Vec<usize>,
 }
 
-fn start(aggregate: &Aggregate, workspace: &Arc<Workspace>) -> Result<Box<dyn GroupsAccumulator>> {
-    let expr = Arc::clone(&aggregate.expr);
-    match &aggregate.recipe {
-        Some(recipe) => Ok(accumulator::start(recipe, Arc::clone(workspace))),
-        None if expr.groups_accumulator_supported() => expr.create_groups_accumulator(),
-        None => Ok(Box::new(GroupsAccumulatorAdapter::new(move || {
-            expr.create_accumulator()
-        }))),
-    }
-}
-
 impl<'a> Table<'a> {
     pub fn new(aggregation: &'a Aggregation, workspace: &Arc<Workspace>) -> Result<Self> {
+        let is_grouped = !aggregation.key_schema.fields().is_empty();
         let accumulators = aggregation
             .aggregates
             .iter()
-            .map(|aggregate| start(aggregate, workspace));
+            .map(|aggregate| match &aggregate.recipe {
+                Some(recipe) => Ok(accumulator::start(recipe, Arc::clone(workspace)) as _),
+                None => stock::start(&aggregate.expr, is_grouped),
+            });
         let mut table = Self {
             aggregation,
             keys: Keys::new(&aggregation.key_schema)?,
             accumulators: accumulators.try_collect()?,
             groups: Vec::new(),
         };
-        if table.len() > 0 {
+        if !is_grouped {
             table.open_group(&[])?;
         }
         Ok(table)
@@ -106,12 +99,23 @@ impl<'a> Table<'a> {
                 Argument::Input(index) if aggregate.recipe.is_some() => {
                     Ok(Arc::clone(&inputs[*index]))
                 }
-                Argument::Input(index) => Ok(cast(&inputs[*index], &input_types[*index])?),
+                Argument::Input(index) => Ok(strict_cast(&inputs[*index], &input_types[*index])?),
             };
             let arguments: Vec<_> = aggregate.arguments.iter().map(array).try_collect()?;
-            let filter = aggregate.filter.as_ref().map(array).transpose()?;
+            // Shown no filter, a stock accumulator takes every group to have had a row.
+            let no_rows = || {
+                self.groups
+                    .is_empty()
+                    .then(|| Ok(new_empty_array(&DataType::Boolean)))
+            };
+            let filter = aggregate
+                .filter
+                .as_ref()
+                .map(array)
+                .or_else(no_rows)
+                .transpose()?;
             let filter = filter
-                .map(|filter| cast(&filter, &DataType::Boolean))
+                .map(|filter| strict_cast(&filter, &DataType::Boolean))
                 .transpose()?;
             let filter = filter.as_ref().map(|filter| filter.as_boolean());
             accumulator.update_batch(&arguments, &self.groups, filter, self.keys.len())?;
@@ -131,7 +135,7 @@ impl<'a> Table<'a> {
                 .state_types
                 .iter()
                 .zip(&mut states)
-                .map(|(kind, state)| cast(state, kind));
+                .map(|(kind, state)| strict_cast(state, kind));
             accumulator.merge_batch(
                 &own.collect::<Result<Vec<_>, _>>()?,
                 &self.groups,
@@ -158,7 +162,7 @@ impl<'a> Table<'a> {
     pub fn into_results(self) -> Result<RecordBatch> {
         let schema = &self.aggregation.schema;
         let keys = self.keys.into_arrays()?.into_iter().zip(schema.fields());
-        let keys = keys.map(|(key, field)| Ok(cast(&key, field.data_type())?));
+        let keys = keys.map(|(key, field)| Ok(strict_cast(&key, field.data_type())?));
         let results = self
             .accumulators
             .into_iter()

@@ -17,8 +17,9 @@ use itertools::Itertools;
 use super::names;
 use super::written::ANY_ARGUMENTS;
 use crate::engine::accumulator;
+use crate::engine::sliding::Sliding;
 use crate::engine::spec::{Recipe, Spec};
-use crate::engine::ungrouped::{Sliding, Ungrouped};
+use crate::engine::ungrouped::Ungrouped;
 use crate::metrics::{Formula, Role};
 use crate::summary::Workspace;
 

@@ -98,14 +98,16 @@ impl Builder {
 
     /// Adds a cell that has lost its quotes and padding.
     pub fn push(&mut self, text: Option<&str>) -> Option<()> {
-        let Some(text) = text else {
+        let is_missing =
+            |text: &&str| self.kind == Kind::Spelled && cell::is_missing(text.as_bytes());
+        let Some(text) = text.filter(|text| !is_missing(text)) else {
             self.values.append_null();
             return Some(());
         };
         let bytes = text.as_bytes();
         if let Values::Texts(values) = &mut self.values {
             values.append_value(text);
-            return (self.kind == Kind::Text || Forms::of(bytes.trim_ascii()).only(Forms::EMPTY))
+            return (self.kind != Kind::Words || Forms::of(bytes.trim_ascii()).only(Forms::EMPTY))
                 .then_some(());
         }
         let bytes = bytes.trim_ascii();
@@ -214,7 +216,7 @@ impl Values {
             Kind::BooleanOrNan | Kind::Float(_) | Kind::Unclear => {
                 Self::Floats(Float64Builder::with_capacity(rows))
             }
-            Kind::Words | Kind::Text => Self::Texts(Texts::with_capacity(rows)),
+            Kind::Words | Kind::Text | Kind::Spelled => Self::Texts(Texts::with_capacity(rows)),
             Kind::IntegerList => Self::IntegerLists(ListBuilder::default()),
             Kind::FloatList => Self::FloatLists(ListBuilder::default()),
             Kind::TextList => Self::TextLists(ListBuilder::default()),

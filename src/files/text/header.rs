@@ -30,7 +30,7 @@ impl Line {
     }
 
     pub fn is_comment(&self) -> bool {
-        matches!(self.raw[..], [b'#'] | [b'#', b' ' | b'#', ..])
+        matches!(self.raw[..], [b'#'] | [b'#', b' ' | b'#', ..]) && !self.raw.starts_with(b"# of ")
     }
 
     /// This line as the names of the columns of `rows`, if it has as many.
@@ -124,8 +124,10 @@ impl Top {
                 Verdict::Row => false,
             };
             let header = Some(names);
-            (is_header && !above.iter().any(|line| fits(line) && is_typed(line)))
-                .then_some(Self { titles, header })
+            // `key,value` lines may hold numbers too, but a gap sets them apart.
+            let has_numbers = |line: &Line| !lines[titles].follows_gap && agrees(&line.words, rows);
+            let is_row = |line: &Line| fits(line) && (is_typed(line) || has_numbers(line));
+            (is_header && !above.iter().any(is_row)).then_some(Self { titles, header })
         };
         let headed = candidates
             .into_iter()
@@ -193,6 +195,12 @@ fn contradicts(words: &[Word], rows: &[Line]) -> bool {
     words.any(|(index, word)| word.form == Forms::TEXT && is_mostly_typed(rows, index))
 }
 
+/// Whether a line has a number above a column of them.
+fn agrees(words: &[Word], rows: &[Line]) -> bool {
+    let mut words = words.iter().enumerate();
+    words.any(|(index, word)| word.form.is_typed() && is_mostly_typed(rows, index))
+}
+
 fn judge(names: &[Word], rows: &[Line]) -> Verdict {
     let recurs = |(index, name): (usize, &Word)| {
         let is_copy = |row: &Line| {
@@ -210,11 +218,18 @@ fn judge(names: &[Word], rows: &[Line]) -> Verdict {
         };
         rows.iter().any(|row| holds_name(row) && !is_copy(row))
     };
-    if contradicts(names, rows) || counts_columns(names, rows) {
+    let texts = || {
+        names
+            .iter()
+            .enumerate()
+            .filter(|(_, name)| name.form == Forms::TEXT)
+    };
+    let has_labels = texts().next().is_some() && texts().all(recurs);
+    if contradicts(names, rows) || (counts_columns(names, rows) && !has_labels) {
         Verdict::Header
-    } else if names.iter().enumerate().any(|(index, name)| {
-        name.form.is_typed() && (rows.is_empty() || is_mostly_typed(rows, index))
-    }) || names.iter().all(|name| name.form != Forms::TEXT)
+    } else if agrees(names, rows)
+        || (rows.is_empty() && names.iter().any(|name| name.form.is_typed()))
+        || names.iter().all(|name| name.form != Forms::TEXT)
         || names.iter().enumerate().all(recurs)
     {
         Verdict::Row

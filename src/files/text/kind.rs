@@ -4,6 +4,7 @@ use arrow::datatypes::{DataType, TimeUnit};
 use serde::{Deserialize, Serialize};
 
 use super::cell::Forms;
+use crate::arrays::is_text;
 
 /// What is known of the decimal mark from outside a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,6 +36,8 @@ pub enum Kind {
     FloatList,
     TextList,
     Text,
+    /// Text to be cast to a type such as a decimal, which words such as `NA` are missing from.
+    Spelled,
 }
 
 impl Kind {
@@ -115,7 +118,8 @@ impl Kind {
                 _ if is_float => guess,
                 _ => Self::Float(b'.'),
             },
-            _ => Self::Text,
+            _ if is_text(data_type) => Self::Text,
+            _ => Self::Spelled,
         }
     }
 
@@ -131,7 +135,7 @@ impl Kind {
             Self::IntegerList => DataType::new_list(DataType::Int64, true),
             Self::FloatList => DataType::new_list(DataType::Float64, true),
             Self::TextList => DataType::new_list(DataType::Utf8View, true),
-            Self::Words | Self::Text => DataType::Utf8View,
+            Self::Words | Self::Text | Self::Spelled => DataType::Utf8View,
         }
     }
 }

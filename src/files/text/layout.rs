@@ -1,6 +1,6 @@
 //! How one file of delimited text is laid out, from its first lines.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 use memchr::{memchr, memchr2};
@@ -12,6 +12,7 @@ use super::header::{Line, Top, Word, starts_with_units};
 use super::quotes::{Quotes, whole_lines};
 use super::records::{record_start, records, unquote};
 use super::{BYTE_ORDER_MARK, Dialect, Fault, MAX_COLUMNS, MAX_ROW, Separator, excerpt, line_ends};
+use crate::naming::distinct;
 
 const COMMA: Separator = Separator::Byte(b',');
 const SEMICOLON: Separator = Separator::Byte(b';');
@@ -355,30 +356,7 @@ fn first_lines(tidy: &[u8], separator: Separator) -> Result<Vec<Line>, Fault> {
     read.err().flatten().map_or(Ok(lines), Err)
 }
 
-/// A name of its own for each column.
 fn names(header: &[Word], width: usize) -> Vec<String> {
-    let given: HashSet<_> = header.iter().map(|word| word.text.as_str()).collect();
-    let mut counts = HashMap::new();
-    let name = |index: usize| {
-        let word = header
-            .get(index)
-            .map(|word| &word.text)
-            .filter(|text| !text.is_empty());
-        let base = word
-            .cloned()
-            .unwrap_or_else(|| format!("column{}", index + 1));
-        let count = counts.entry(base.clone()).or_insert(0);
-        loop {
-            *count += 1;
-            let name = if *count == 1 {
-                base.clone()
-            } else {
-                format!("{base}_{count}")
-            };
-            if word == Some(&name) || !given.contains(name.as_str()) {
-                return name;
-            }
-        }
-    };
-    (0..width).map(name).collect()
+    let given = header.iter().map(|word| word.text.as_str());
+    distinct(&given.pad_using(width, |_| "").collect_vec())
 }

@@ -49,7 +49,7 @@ impl Quotes {
                 quotes.edits.push((open, MASK));
                 continue;
             }
-            match quotes.closing(text, open, separator) {
+            match quotes.closing(text, open, separator, complete) {
                 Closing::At(close) => {
                     quotes.cells.push(open..close);
                     from = close + 1;
@@ -76,9 +76,21 @@ impl Quotes {
         Ok(quotes)
     }
 
-    fn closing(&mut self, text: &[u8], open: usize, separator: Separator) -> Closing {
+    /// Reads `\"` as a quote within the cell, if the cell does not close by the book.
+    fn closing(
+        &mut self,
+        text: &[u8],
+        open: usize,
+        separator: Separator,
+        complete: bool,
+    ) -> Closing {
         let closing = closing(text, open, separator, |_| false);
-        if !matches!(closing, Closing::Early(at) if text[at - 1] == b'\\') {
+        let passed = match closing {
+            Closing::Early(at) => &text[open..=at],
+            Closing::Never if complete => &text[open..],
+            _ => return closing,
+        };
+        if memmem::find(passed, b"\\\"").is_none() {
             return closing;
         }
         let mut escapes = Vec::new();
@@ -93,7 +105,8 @@ impl Quotes {
                 self.edits.append(&mut escapes);
                 Closing::At(close)
             }
-            other => other,
+            Closing::Never if !complete => Closing::Never,
+            _ => closing,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::table::Sheet;
+use super::sheet::Sheet;
 use super::{DIGITS, Text};
 use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
@@ -37,6 +37,9 @@ fn literal(text: &str) -> String {
         match c {
             '<' => escaped += "&lt;",
             '&' => escaped += "&amp;",
+            // GitHub links a bare address.
+            ':' if next == '/' => escaped += "\\:",
+            '.' if escaped.ends_with("www") => escaped += "\\.",
             // Inside a word it emphasises nothing, and most names have one there.
             '_' if previous.is_alphanumeric() && next.is_alphanumeric() => escaped.push(c),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => escaped.extend(['\\', c]),

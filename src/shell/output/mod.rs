@@ -6,6 +6,7 @@ mod file;
 mod json;
 pub mod layout;
 mod markdown;
+mod sheet;
 pub mod spread;
 mod table;
 
@@ -231,7 +232,7 @@ impl Text<'_> {
 
 fn write_text(format: Format, rows: Rows, out: &mut Text) -> Outcome {
     match format {
-        Format::Table => table::write(spread::rows(rows)?, out),
+        Format::Table => table::write(rows, out),
         Format::Csv => delimited::write(spread::rows(rows)?, b',', out),
         Format::Tsv => delimited::write(spread::rows(rows)?, b'\t', out),
         Format::Json => json::write_array(rows, out),

@@ -1,15 +1,16 @@
 //! Structs into columns and lists of structs into rows, for the formats that are flat.
 
-use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, RecordBatch, UInt64Array};
 use arrow::compute::{cast, is_null, nullif, take};
-use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema};
+use arrow::datatypes::{DataType, Field, Fields, Schema};
 use arrow::error::Result;
 use itertools::Itertools;
 
+use crate::arrays::item_type;
+use crate::naming::distinct;
 use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
 
@@ -20,26 +21,19 @@ type Items = (ArrayRef, Vec<Range<usize>>);
 /// Makes a result flat. Other lists stay in their cells.
 pub fn rows(rows: Rows) -> Outcome<Rows> {
     let schema = batch(&RecordBatch::new_empty(rows.schema))?.schema();
-    Ok(Rows {
-        schema,
-        batches: Box::new(rows.batches.map(|next| Ok(batch(&next?)?))),
-    })
+    let batches = Box::new(rows.batches.map(|next| Ok(batch(&next?)?)));
+    Ok(distinct_names(Rows { schema, batches }))
 }
 
 /// Gives a repeated name `_2`, `_3` and so on, since a reader of JSON or Parquet keeps only one.
 pub fn distinct_names(rows: Rows) -> Rows {
-    let mut taken = HashSet::new();
-    let rename = |field: &FieldRef| {
-        let (mut name, mut copy) = (field.name().clone(), 1);
-        while !taken.insert(name.clone()) {
-            copy += 1;
-            name = format!("{}_{copy}", field.name());
-        }
-        field.as_ref().clone().with_name(name)
-    };
-    let schema = Arc::new(Schema::new(
-        rows.schema.fields().iter().map(rename).collect_vec(),
-    ));
+    let fields = rows.schema.fields();
+    let names = distinct(&fields.iter().map(|it| it.name().as_str()).collect_vec());
+    let fields = fields
+        .iter()
+        .zip(names)
+        .map(|(field, name)| Field::clone(field).with_name(name));
+    let schema = Arc::new(Schema::new(fields.collect_vec()));
     if schema.fields() == rows.schema.fields() {
         return rows;
     }
@@ -80,39 +74,29 @@ fn batch(batch: &RecordBatch) -> Result<RecordBatch> {
 
 /// The fields of a struct, or of the structs in a list.
 fn members((_, array): &Column) -> Option<&Fields> {
-    let inner = match array.data_type() {
-        DataType::List(item) | DataType::LargeList(item) => item.data_type(),
-        other => other,
-    };
-    match inner {
+    match item_type(array.data_type()).unwrap_or(array.data_type()) {
         DataType::Struct(fields) if !fields.is_empty() => Some(fields),
         _ => None,
     }
 }
 
-fn list_items(column: &Column) -> Option<Items> {
-    members(column)?;
-    let array = &column.1;
-    let (items, offsets): (_, Vec<usize>) = match array.as_list_opt::<i32>() {
-        Some(list) => (
-            list.values(),
-            list.offsets().iter().map(|at| *at as _).collect(),
-        ),
-        None => {
-            let list = array.as_list_opt::<i64>()?;
-            (
-                list.values(),
-                list.offsets().iter().map(|at| *at as _).collect(),
-            )
-        }
+fn list_items(column: &Column) -> Result<Option<Items>> {
+    let Some(item) = members(column).and(item_type(column.1.data_type())) else {
+        return Ok(None);
     };
-    let range = |row| offsets[row]..offsets[row + usize::from(array.is_valid(row))];
-    Some((items.clone(), (0..array.len()).map(range).collect()))
+    let lists = cast(&column.1, &DataType::new_large_list(item.clone(), true))?;
+    let (lists, offsets) = (lists.as_list::<i64>(), lists.as_list::<i64>().offsets());
+    let range =
+        |row| offsets[row] as usize..offsets[row + usize::from(lists.is_valid(row))] as usize;
+    Ok(Some((
+        lists.values().clone(),
+        (0..lists.len()).map(range).collect(),
+    )))
 }
 
 /// Gives each item a row. Lists run side by side, and an empty one keeps its group's row.
 fn open_lists(columns: Vec<Column>) -> Result<Vec<Column>> {
-    let lists = columns.iter().map(list_items).collect_vec();
+    let lists: Vec<_> = columns.iter().map(list_items).try_collect()?;
     if lists.iter().all(Option::is_none) {
         return Ok(columns);
     }

@@ -3,94 +3,25 @@
 use std::collections::VecDeque;
 
 use arrow::array::RecordBatch;
+use datafusion::logical_expr::LogicalPlan;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::layout::{self, Column, END_ROWS, Row, draw, widen};
-use super::{DIGITS, Text, cells};
+use super::layout::{self, END_ROWS, Row, draw, widen};
+use super::sheet::Sheet;
+use super::{DIGITS, Text, cells, spread};
 use crate::Table;
 use crate::shell::engine::Rows;
 use crate::shell::failure::Outcome;
-use crate::shell::terminal::{Screen, printable, printable_lines};
+use crate::shell::terminal::{Screen, printable_lines};
 use crate::shell::{interrupt, plot};
 
-/// Rows that are turned into text at a time.
-const PAGE_ROWS: usize = 1024;
-/// A flat result as printable text.
-pub struct Sheet {
-    pub columns: Vec<Column>,
-    /// The decimals of each column.
-    digits: Vec<u8>,
-    batches: Vec<RecordBatch>,
-}
-
-impl Sheet {
-    pub fn new(Table { schema, batches }: Table, most: u8) -> Outcome<Self> {
-        let (mut columns, mut digits) = (Vec::new(), Vec::new());
-        for (index, field) in schema.fields().iter().enumerate() {
-            let mut enough = 0;
-            for batch in &batches {
-                enough = enough.max(cells::enough_digits(batch.column(index), most)?);
-            }
-            columns.push(Column {
-                title: printable(field.name()).into(),
-                is_number: field.data_type().is_numeric(),
-            });
-            digits.push(enough);
-        }
-        Ok(Self {
-            columns,
-            digits,
-            batches,
-        })
-    }
-
-    /// The rows, a few at a time, so that a long result is never all text at once.
-    pub fn pages(&self) -> impl Iterator<Item = Outcome<Vec<Row>>> {
-        self.batches.iter().flat_map(move |batch| {
-            let rows = batch.num_rows();
-            let page = move |start| self.page(&batch.slice(start, PAGE_ROWS.min(rows - start)));
-            (0..rows).step_by(PAGE_ROWS).map(page)
-        })
-    }
-
-    pub fn rows(&self) -> Outcome<Vec<Row>> {
-        self.pages().flatten_ok().collect()
-    }
-
-    fn page(&self, batch: &RecordBatch) -> Outcome<Vec<Row>> {
-        let mut rows = vec![Row::new(); batch.num_rows()];
-        for (array, digits) in batch.columns().iter().zip(&self.digits) {
-            for (row, cell) in rows.iter_mut().zip(cells::texts(array, Some(*digits))?) {
-                row.push(cell.map(|text| printable(&text).into()));
-            }
-        }
-        Ok(rows)
-    }
-
-    /// The width of each column's widest cell.
-    fn cell_widths(&self) -> Outcome<Vec<usize>> {
-        let mut widths = vec![1; self.columns.len()];
-        for page in self.pages() {
-            interrupt::check()?;
-            widen(&mut widths, &page?);
-        }
-        Ok(widths)
-    }
-}
-
 pub fn write(rows: Rows, out: &mut Text) -> Outcome {
-    let digits = out.digits.unwrap_or(DIGITS);
+    if rows.schema == LogicalPlan::explain_schema() {
+        return plans(&rows.concat()?, out);
+    }
+    let (rows, digits) = (spread::rows(rows)?, out.digits.unwrap_or(DIGITS));
     match out.screen {
-        _ if rows
-            .schema
-            .fields()
-            .iter()
-            .map(|it| it.name())
-            .eq(["plan_type", "plan"]) =>
-        {
-            plans(&rows.concat()?, out)
-        }
         Some(screen) if plot::is_confusion_matrix(&rows.schema) => {
             let table = rows.collect()?;
             match plot::confusion_grid(table.clone().into(), screen)? {
@@ -115,10 +46,15 @@ fn plans(batch: &RecordBatch, out: &mut Text) -> Outcome {
 }
 
 fn whole(sheet: &Sheet, out: &mut Text) -> Outcome {
-    let widths = sheet.cell_widths()?.into_iter().zip(&sheet.columns);
-    let widths = widths
-        .map(|(cells, it)| cells.max(it.title.width()))
+    let mut widths = sheet
+        .columns
+        .iter()
+        .map(|it| it.title.width().max(1))
         .collect_vec();
+    for page in sheet.pages() {
+        interrupt::check()?;
+        widen(&mut widths, &page?);
+    }
     let draw = |rows: &[Row]| draw(&sheet.columns, &widths, rows, false);
     // Every page is drawn in the same frame: three lines above its rows and one below.
     let frame = draw(&[vec![None; widths.len()]]);
@@ -143,7 +79,7 @@ fn whole(sheet: &Sheet, out: &mut Text) -> Outcome {
 fn fitted(rows: Rows, digits: u8, screen: Screen) -> Outcome<String> {
     let (ends, total) = ends(rows)?;
     let sheet = Sheet::new(ends, digits)?;
-    let rows = sheet.rows()?;
+    let rows = sheet.pages().flatten_ok().try_collect()?;
     Ok(layout::on_screen(sheet.columns, rows, total, screen))
 }
 

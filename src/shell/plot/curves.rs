@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::axis::{Area, Axis, Scale};
 use super::canvas::{Anchor, COLOURS, Canvas, INK, MUTED, Point, series};
-use super::frame::Frame;
+use super::frame::{Frame, Group};
 use super::{Axes, cannot};
 use crate::shell::failure::Outcome;
 use crate::shell::terminal::{printable, shorten};
@@ -51,46 +51,39 @@ pub struct Curves {
 
 impl Curves {
     pub fn find(frame: &Frame, axes: Axes) -> Outcome<Option<Self>> {
-        let Some((kind, fields, x, y)) = SHAPES.iter().find_map(|(kind, fields)| {
-            let (x, y) = (frame.find_number(fields[0])?, frame.find_number(fields[1])?);
-            Some((*kind, fields, x, y))
+        let Some((kind, fields, curves)) = SHAPES.iter().find_map(|(kind, fields)| {
+            let curves = Some(pairs(frame, fields[0], fields[1])).filter(|it| !it.is_empty())?;
+            Some((*kind, fields, curves))
         }) else {
             return Ok(None);
         };
-        let mut keys = frame.others(fields);
-        // A float that changes along a line, such as `1 - tpr`, names no line.
-        let mut varying = Vec::new();
-        for key in keys.iter().filter(|key| frame.kind(**key).is_floating()) {
-            let bits = frame
-                .numbers(*key)?
-                .iter()
-                .map(|it| it.map(f64::to_bits))
-                .unique()
-                .count();
-            varying.extend((bits > MAX_LINES.min(frame.rows() / 2)).then_some(*key));
-        }
-        keys.retain(|key| !varying.contains(key));
-        let groups = frame.groups(&keys)?;
+        let groups = groups(frame, fields)?;
         // One row for each group is a table of metrics, such as `classification_report`.
         let is_table = groups.len() == frame.rows() && kind != Kind::Calibration;
         if is_table || (kind != Kind::Roc && axes != Axes::Linear) {
             return Ok(None);
         }
-        if groups.len() > MAX_LINES {
-            let lines = groups.len();
+        let count = groups.len() * curves.len();
+        if count > MAX_LINES {
             return Err(cannot(format!(
-                "there are {lines} curves; keep at most {MAX_LINES}"
+                "there are {count} curves; keep at most {MAX_LINES}"
             )));
         }
-        let (x, y) = (frame.numbers(x)?, frame.numbers(y)?);
-        let points = x.iter().zip(&y).map(|(x, y)| x.zip(y)).collect_vec();
-        let line = |(label, rows): (String, Vec<usize>)| {
-            let points = rows.into_iter().filter_map(|row| points[row]).collect();
-            (label, kind.join(points))
-        };
-        let lines = groups.into_iter().map(line);
+        let mut lines = Vec::new();
+        for &(mark, x, y) in &curves {
+            let (x, y) = (frame.numbers(x)?, frame.numbers(y)?);
+            let points = x.iter().zip(&y).map(|(x, y)| x.zip(y)).collect_vec();
+            for (group, rows) in &groups {
+                let parts = [group.as_str(), if curves.len() > 1 { mark } else { "" }];
+                let label = parts.iter().filter(|part| !part.is_empty()).join(", ");
+                lines.push((
+                    label,
+                    kind.join(rows.iter().filter_map(|&row| points[row]).collect()),
+                ));
+            }
+        }
         // Groups arrive in any order, and the same query should give the same picture.
-        let lines = lines.sorted_by(|a, b| a.0.cmp(&b.0)).collect_vec();
+        lines.sort_by(|a, b| a.0.cmp(&b.0));
         if lines.iter().all(|(_, points)| points.is_empty()) {
             return Err(cannot(
                 "the curve is undefined; it needs rows of both classes",
@@ -239,6 +232,50 @@ impl Curves {
             x += width;
         }
         canvas.advance(y + if canvas.screen.is_some() { 0.5 } else { 1.0 });
+    }
+}
+
+/// The columns of x and y for each curve that a row has a point of, with the curve's mark.
+fn pairs<'a>(frame: &'a Frame, x: &'a str, y: &'a str) -> Vec<(&'a str, usize, usize)> {
+    let numbers = |key| {
+        frame
+            .find_all(key)
+            .filter(|(column, _)| frame.kind(*column).is_numeric())
+    };
+    let pair = |(x, mark)| Some((mark, x, numbers(y).find(|(_, other)| *other == mark)?.0));
+    numbers(x).filter_map(pair).collect()
+}
+
+/// The rows of each line, by the columns that are not the curves' own `fields`.
+fn groups(frame: &Frame, fields: &[&str]) -> Outcome<Vec<Group>> {
+    let own = fields
+        .iter()
+        .flat_map(|key| frame.find_all(key))
+        .map(|(column, _)| column)
+        .collect_vec();
+    let keys = frame.columns().filter(|it| !own.contains(it)).collect_vec();
+    // A float that changes along a line, such as `1 - tpr`, names no line.
+    let mut steady = Vec::new();
+    for &key in &keys {
+        let varies = frame.kind(key).is_floating()
+            && frame.groups(&[key])?.len() > MAX_LINES.min(frame.rows() / 2);
+        steady.extend((!varies).then_some(key));
+    }
+    let groups = frame.groups(&steady)?;
+    // A line passes each threshold once, so if one repeats, those floats did name lines.
+    let Some(steps) = frame.find_number(fields[2]).filter(|_| steady != keys) else {
+        return Ok(groups);
+    };
+    let steps = frame.texts(steps)?;
+    let is_line = |(_, rows): &Group| {
+        rows.iter()
+            .map(|&row| &steps[row])
+            .filter(|step| *step != "NULL")
+            .all_unique()
+    };
+    match groups.iter().all(is_line) {
+        true => Ok(groups),
+        false => frame.groups(&keys),
     }
 }
 

@@ -20,11 +20,22 @@ pub struct Frame {
 /// Rows that share their keys, and the name of those keys.
 pub type Group = (String, Vec<usize>);
 
-/// The column `key`, or a struct's field of that name.
-pub fn position(schema: &Schema, key: &str) -> Option<usize> {
-    let field = format!(".{key}");
-    let mut names = schema.fields().iter().map(|field| field.name());
-    names.position(|name| name == key || name.ends_with(&field))
+/// The columns `key`, `key_2` and so on, and the structs' fields of that name. Each comes with
+/// what tells it from the others: its number, or its struct.
+pub fn positions<'a>(schema: &'a Schema, key: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+    let mark = move |name: &'a str| match name.strip_prefix(key) {
+        Some("") => Some("1"),
+        Some(rest)
+            if rest
+                .strip_prefix('_')
+                .is_some_and(|it| it.parse::<u8>().is_ok()) =>
+        {
+            Some(&rest[1..])
+        }
+        _ => name.strip_suffix(key)?.strip_suffix('.'),
+    };
+    let fields = schema.fields().iter().enumerate();
+    fields.filter_map(move |(position, field)| Some((position, mark(field.name())?)))
 }
 
 impl Frame {
@@ -53,7 +64,11 @@ impl Frame {
     }
 
     pub fn find(&self, key: &str) -> Option<usize> {
-        position(self.batch.schema_ref(), key)
+        Some(self.find_all(key).next()?.0)
+    }
+
+    pub fn find_all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = (usize, &'a str)> {
+        positions(self.batch.schema_ref(), key)
     }
 
     pub fn find_number(&self, key: &str) -> Option<usize> {

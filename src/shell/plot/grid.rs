@@ -32,7 +32,8 @@ fn one(matrix: &Matrix, screen: Screen) -> String {
     let heads = classes.iter().map(|class| label(*class, width)).join("  ");
     let corner = screen.paint(Ink::FAINT, &pad_left(CORNER, side));
     lines.push(format!("{corner}  {}", screen.paint(Ink::BOLD, &heads)));
-    for truth in &classes {
+    // A class with no true rows may have been filtered out, and dots would say that it is empty.
+    for truth in classes.iter().filter(|class| matrix.is_a_truth(**class)) {
         let cell = |pred: &usize| {
             let cell = matrix.cell(*truth, *pred);
             let text = format!(" {:>width$} ", cell.map_or("·".into(), |cell| cell.text()));

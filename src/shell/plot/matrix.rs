@@ -94,6 +94,10 @@ impl Matrix {
         totals.values().all(|total| (total - 1.0).abs() < 1e-9)
     }
 
+    pub fn is_a_truth(&self, class: usize) -> bool {
+        self.cells.keys().any(|(truth, _)| *truth == class)
+    }
+
     pub fn cell(&self, truth: usize, pred: usize) -> Option<Cell> {
         self.cells.get(&(truth, pred)).copied()
     }

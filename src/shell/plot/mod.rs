@@ -90,7 +90,7 @@ impl Figure {
 
 /// Whether a flat result has the columns of `confusion_matrix`.
 pub fn is_confusion_matrix(schema: &Schema) -> bool {
-    let has = |key: &&str| frame::position(schema, key).is_some();
+    let has = |key: &&str| frame::positions(schema, key).next().is_some();
     matrix::FIELDS.iter().all(has)
 }
 

@@ -6,7 +6,7 @@ use arrow::datatypes::{DataType, Field, Schema};
 use itertools::Itertools;
 
 use super::Request;
-use crate::arrays::is_text;
+use crate::arrays::{is_text, item_type};
 use crate::error::hint;
 use crate::shell::failure::{Failure, Outcome};
 
@@ -45,13 +45,6 @@ pub fn like<'a>(schema: &'a Schema, pattern: &str) -> Outcome<Vec<&'a Field>> {
         .collect())
 }
 
-pub fn is_list(kind: &DataType) -> bool {
-    matches!(
-        kind,
-        DataType::List(_) | DataType::LargeList(_) | DataType::FixedSizeList(..)
-    )
-}
-
 fn role_of(name: &str) -> Option<&'static str> {
     let name = name.to_lowercase();
     let is_in_name = |word| name.split(['_', ' ', '.']).contains(&word);
@@ -66,7 +59,7 @@ fn is_label(kind: &DataType) -> bool {
 }
 
 fn is_score(kind: &DataType) -> bool {
-    kind.is_floating() || is_list(kind)
+    kind.is_floating() || item_type(kind).is_some()
 }
 
 /// Lists the columns that could fill each role, the likeliest first, and a command to start from.

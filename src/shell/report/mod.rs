@@ -7,6 +7,7 @@ mod model;
 mod parts;
 mod slices;
 mod text;
+mod writer;
 
 use std::io::Write;
 

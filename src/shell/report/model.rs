@@ -4,8 +4,8 @@ use arrow::datatypes::{Field, Schema};
 use itertools::Itertools;
 
 use super::Request;
-use super::columns::{self, is_list};
-use crate::arrays::is_text;
+use super::columns;
+use crate::arrays::{is_text, item_type};
 use crate::quoting::{spelled_name, text_literal};
 use crate::shell::failure::{Failure, Outcome};
 
@@ -40,6 +40,11 @@ impl Model {
             conditions.push(format!("{name} IS NOT NULL"));
             if field.data_type().is_floating() {
                 conditions.push(format!("NOT isnan({name})"));
+            } else if item_type(field.data_type()).is_some_and(|item| item.is_floating()) {
+                conditions.push(format!(
+                    "cardinality(array_compact({name})) = cardinality({name})"
+                ));
+                conditions.push(format!("NOT isnan(array_sum({name}))"));
             }
             name
         };
@@ -78,7 +83,9 @@ impl Model {
                     true,
                 )
             }
-            Some((_, field)) => field.map(|it| (Some(column(it)), is_list(it.data_type())))?,
+            Some((_, field)) => {
+                field.map(|it| (Some(column(it)), item_type(it.data_type()).is_some()))?
+            }
             None => (None, false),
         };
 

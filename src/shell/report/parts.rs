@@ -1,54 +1,27 @@
-//! The parts of a report that are about all rows, and the means to write any part.
+//! The parts of a report that are about all rows.
 
-use arrow::array::RecordBatch;
-use itertools::Itertools;
+use datafusion::error::DataFusionError::{Execution, Plan};
 
 use super::grid::Grid;
 use super::model::Model;
 use super::slices::Slicing;
+use super::writer::{Writer, first, select};
 use super::{Block, Part, Report, Request};
 use crate::quoting::{quoted_name, spelled_name};
 use crate::shell::engine::Engine;
 use crate::shell::failure::{Failure, Outcome};
-use crate::shell::output::cells;
 use crate::shell::plot::{Axes, Figure};
-use crate::shell::terminal::{counted, thousands};
+use crate::shell::terminal::counted;
 
-/// The longest table in a report.
-pub const MAX_ROWS: usize = 30;
 /// A bootstrap over scores costs rows times resamples, and past this it would dwarf the rest.
 const BOOTSTRAP_ROWS: usize = 100_000;
-
-/// A title and its SQL, which is `None` where the model lacks the column for it.
-pub type Item = (&'static str, Option<String>);
-
-pub struct Writer<'a> {
-    engine: &'a Engine,
-    pub model: Model,
-    /// The table of the rows that count, unquoted.
-    pub table: String,
-    pub has_plots: bool,
-    rows: usize,
-    /// Whether the scores are probabilities.
-    has_probabilities: bool,
-    /// The part being written.
-    part: Part,
-}
 
 pub fn report(engine: &Engine, request: &Request, has_plots: bool) -> Outcome<Report> {
     let table = request.file.name.clone();
     let schema = engine
         .query(&format!("SELECT * FROM {} LIMIT 0", quoted_name(&table)))?
         .schema;
-    let mut writer = Writer {
-        engine,
-        model: Model::new(&schema, request)?,
-        table,
-        has_plots,
-        rows: 0,
-        has_probabilities: false,
-        part: Part::default(),
-    };
+    let mut writer = Writer::new(engine, Model::new(&schema, request)?, table, has_plots);
     let slicings = Slicing::of(&schema, &request.by, &writer.model.truth)?;
     let mut parts = vec![writer.rows()?];
     writer.learn_kind()?;
@@ -72,59 +45,7 @@ pub fn report(engine: &Engine, request: &Request, has_plots: bool) -> Outcome<Re
     })
 }
 
-/// The list of a `SELECT`, one item on each line.
-pub fn select(items: impl IntoIterator<Item = Item>) -> String {
-    let item = |(title, sql): Item| Some(format!("{} AS {}", sql?, quoted_name(title)));
-    items.into_iter().filter_map(item).join(",\n       ")
-}
-
-/// The number in the first row of a column.
-pub fn first(batch: &RecordBatch, column: usize) -> Outcome<Option<f64>> {
-    Ok(cells::floats(batch.column(column))?.iter().next().flatten())
-}
-
 impl Writer<'_> {
-    /// Runs a statement whose result the part shows.
-    pub fn run(&mut self, sql: String) -> Outcome<RecordBatch> {
-        let batch = self.ask(&sql)?;
-        self.part.sql.push(sql);
-        Ok(batch)
-    }
-
-    /// Runs a statement that only decides what to show.
-    pub fn ask(&self, sql: &str) -> Outcome<RecordBatch> {
-        self.engine.query(sql)?.concat()
-    }
-
-    pub fn from(&self) -> String {
-        format!("FROM {}", spelled_name(&self.table))
-    }
-
-    pub fn add(&mut self, block: Block) {
-        self.part.blocks.push(block);
-    }
-
-    pub fn end(&mut self, title: &str) -> Part {
-        self.part.title = title.into();
-        std::mem::take(&mut self.part)
-    }
-
-    /// Adds the first rows of a result as a table, and says so if there are more.
-    pub fn add_table(&mut self, batch: &RecordBatch, which: &str) -> Outcome {
-        let all = batch.num_rows();
-        self.add(Block::Table(Grid::new(
-            &batch.slice(0, all.min(MAX_ROWS)),
-            1,
-        )?));
-        if all > MAX_ROWS {
-            self.add(Block::Note(format!(
-                "The {MAX_ROWS} {which} of {}.",
-                thousands(all)
-            )));
-        }
-        Ok(())
-    }
-
     fn rows(&mut self) -> Outcome<Part> {
         let counts = self.model.conditions.join(" AND ");
         let used = format!("count(*) FILTER (WHERE {counts})");
@@ -171,7 +92,9 @@ impl Writer<'_> {
         let accepts = |call: Option<String>| {
             let Some(call) = call else { return Ok(false) };
             match self.ask(&format!("SELECT {call} {}", self.from())) {
-                Err(Failure::Query(_)) => Ok(false),
+                Err(Failure::Query(error)) if matches!(error.root(), Plan(_) | Execution(_)) => {
+                    Ok(false)
+                }
                 other => other.map(|_| true),
             }
         };

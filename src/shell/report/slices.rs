@@ -6,7 +6,7 @@ use itertools::Itertools;
 use kuva::render::render_utils::compute_tick_step;
 
 use super::grid::Grid;
-use super::parts::{MAX_ROWS, Writer, first, select};
+use super::writer::{MAX_ROWS, Writer, first, select};
 use super::{Block, Part, columns};
 use crate::quoting::{quoted_name, spelled_name, text_literal};
 use crate::shell::failure::{Failure, Outcome};
@@ -20,6 +20,8 @@ const WORST_SHOWN: usize = 5;
 pub struct Slicing {
     column: String,
     is_number: bool,
+    /// Whether `key` may have a fraction, which no label has.
+    has_fractions: bool,
     /// The SQL that gives a row's group.
     key: String,
     groups: Groups,
@@ -31,7 +33,7 @@ enum Groups {
     /// Too many to show, as with a column of user ids.
     Largest,
     /// A number with many values, such as an age, in bands of this width.
-    Bands(f32),
+    Bands(f64),
 }
 
 impl Slicing {
@@ -51,6 +53,7 @@ impl Slicing {
         let slicings = fields.into_iter().unique().map(|field| Self {
             column: field.name().clone(),
             is_number: field.data_type().is_numeric(),
+            has_fractions: field.data_type().is_numeric() && !field.data_type().is_integer(),
             key: spelled_name(field.name()),
             groups: Groups::All,
         });
@@ -85,16 +88,19 @@ impl Writer<'_> {
         if !slicing.is_number {
             return Ok(());
         }
-        let finite = format!("abs({key}) < 1e300");
+        let finite = format!("abs({key}) < 1e290");
         let ends = self.ask(&format!(
             "SELECT min({key}), max({key}) {from} WHERE {finite}"
         ))?;
         if let (Some(low), Some(high)) = (first(&ends, 0)?, first(&ends, 1)?) {
-            let width = compute_tick_step(low, high, 6) as f32;
-            slicing.key = match width.fract() == 0.0 {
-                true => format!("TRY_CAST(floor({key} / {width:?}) AS BIGINT) * {width}"),
+            // By way of its digits, a step of 0.30000000000000004 becomes 0.3.
+            let step = compute_tick_step(low, high, 6);
+            let width = format!("{step:.2e}").parse().unwrap_or(step);
+            slicing.has_fractions = width.fract() != 0.0 || (low - width).abs().max(high) > 9e18;
+            slicing.key = match slicing.has_fractions {
+                false => format!("TRY_CAST(floor({key} / {width:?}) AS BIGINT) * {width}"),
                 // The rounding keeps 0.3 out of the band below, where 0.3 / 0.1 alone would put it.
-                false => format!("round(floor(round({key} / {width:?}, 6)) * {width}, 12)"),
+                true => format!("round(floor(round({key} / {width:?}, 6)) * {width:?}, 12)"),
             };
             slicing.groups = Groups::Bands(width);
         }
@@ -169,7 +175,12 @@ impl Writer<'_> {
         };
         let (model, from) = (&self.model, self.from());
         let least = format!("min_rows => {MIN_ROWS}");
-        let query = |Slicing { column, key, .. }: &Slicing| {
+        let query = |Slicing {
+                         column,
+                         key,
+                         has_fractions,
+                         ..
+                     }: &Slicing| {
             let name = format!("{} AS \"between\"", text_literal(column));
             if !model.is_binary {
                 return format!(
@@ -180,7 +191,7 @@ impl Writer<'_> {
                 );
             }
             let group = format!("CAST({key} AS TEXT)");
-            let group = if key.contains("round(") { &group } else { key };
+            let group = if *has_fractions { &group } else { key };
             let selection = |function| model.of_predictions(function, &[group, &least]);
             let errors = |function| model.of_labels(function, &[group, &least]);
             let items = select([

@@ -101,3 +101,20 @@ fn a_partition_value_stays_one_folder() {
     assert_eq!(folder.entries("out").len(), 1);
     assert_eq!(counts(&folder), "g,n\n../../a b,1\n");
 }
+
+#[test]
+fn a_partition_may_have_a_name_in_quotes() {
+    let folder = Folder::new();
+    folder.sql(r#"COPY (SELECT y, g AS "My group" FROM t) TO 'o' STORED AS parquet PARTITIONED BY ("My group")"#).ok();
+    assert_eq!(folder.entries("o"), ["My group=a", "My group=b"]);
+}
+
+#[test]
+fn a_path_may_lead_back_out_of_a_link() {
+    let folder = Folder::new();
+    folder.write("real/sub/keep", "");
+    std::os::unix::fs::symlink(folder.path("real/sub"), folder.path("link")).unwrap();
+    folder.sql("COPY (SELECT 1 AS a) TO 'link/../x.csv'").ok();
+    assert_eq!(folder.read("real/x.csv"), "a\n1\n");
+    assert_eq!(folder.entries("."), ["link", "real", "t.csv"]);
+}

@@ -51,6 +51,11 @@ fn a_repeated_name_is_numbered() {
         printed(&["--format=ndjson"], sql),
         "{\"s\":0.9,\"s_2\":0.1}\n"
     );
+    let sql = r#"SELECT x.a, y.a, 3 AS a_2, {b: 4} AS s, 5.5 AS "s.b" FROM (SELECT 1 a) x, (SELECT 2 a) y"#;
+    assert_eq!(
+        printed(&["--format=csv"], sql),
+        "a,a_3,a_2,s.b,s.b_2\n1,2,3,4,5.5\n"
+    );
 }
 
 #[test]
@@ -75,6 +80,10 @@ fn a_pipe_gets_every_row() {
 fn a_plan_keeps_its_lines() {
     let plan = printed(&[], "EXPLAIN SELECT g FROM t ORDER BY g");
     assert_holds(&plan, &["logical_plan\n  Sort: t.g", "\n    TableScan: t"]);
+    assert_holds(
+        &printed(&[], "SELECT 'gold' AS plan_type, 12 AS plan"),
+        &["│ gold"],
+    );
 }
 
 #[test]
@@ -85,6 +94,11 @@ fn text_stays_text() {
     assert_holds(&markdown, &[r"\[x\](y)", r"&lt;/svg>&lt;script> \*a\|b\*"]);
     assert_holds(&printed(&["--format=csv"], &sql), &[",'@f,", ",'=1+1,-1,"]);
     assert_holds(&printed(&[], &sql), &[r"\u{1b}"]);
+    let addresses = printed(
+        &["--format=markdown"],
+        "SELECT 'https://www.example.com' AS a",
+    );
+    assert_holds(&addresses, &[r"https\://www\.example.com"]);
 }
 
 #[test]

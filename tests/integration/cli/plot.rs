@@ -18,6 +18,21 @@ fn svg(sql: &str, flags: &[&str]) -> String {
 fn a_result_gets_the_picture_that_fits_it() {
     for (sql, axes, words) in [
         (ROC, "linear", &["ROC curve", ">a<", ">b<"][..]),
+        (
+            "SELECT roc_curve(s, y) AS old, roc_curve(-s, y) AS new FROM t",
+            "linear",
+            &[">old<", ">new<"],
+        ),
+        (
+            "SELECT roc_curve(s, y).*, roc_curve(-s, y).* FROM t",
+            "linear",
+            &[">1<", ">2<"],
+        ),
+        (
+            "SELECT *, 1 - tpr FROM (SELECT g, roc_curve(s, y).* FROM t GROUP BY g)",
+            "linear",
+            &["ROC curve", ">a<", ">b<"],
+        ),
         (ROC, "log", &["(log)", ">0.01<"]),
         (ROC, "det", &["DET curve", "false reject rate"]),
         (
@@ -105,6 +120,10 @@ fn what_cannot_be_drawn_is_refused() {
     for (sql, words) in [
         (".plot", "no result yet"),
         ("SELECT 'a';\n.plot o.svg", "no numbers"),
+        (
+            "SELECT value // 2 / 4, roc_curve(value, value % 2) FROM range(60) GROUP BY 1;\n.plot o.svg",
+            "30 curves",
+        ),
         (
             "SELECT value, value * 0.5 FROM range(99);\n.plot o.svg",
             "too many",

@@ -152,3 +152,28 @@ fn a_column_of_many_values_shows_its_largest_slices() {
     let text = summary(&folder, "u.parquet", "--truth y --pred p --by who");
     assert_holds(&text, &["│ user0 │ 11 │", "By who, the 30 largest"]);
 }
+
+#[test]
+fn any_numbers_make_slices() {
+    let folder = Folder::new();
+    let rows = (0..40_i64).map(|row| {
+        let hash = (row - 20) * (i64::MAX / 20);
+        format!("{},0.{row},0.{}5,{hash},{row}e50\n", row % 2, row % 3)
+    });
+    folder.write("n.csv", &format!("y,s,heat,hash,huge\n{}", rows.format("")));
+    let text = summary(&folder, "n.csv", "--truth y --score s --by heat,hash,huge");
+    assert_holds(&text, &["│ 0.05 │ 14 │", "│ -1e19 │", "By huge, in bands"]);
+}
+
+#[test]
+fn a_list_with_nan_or_a_gap_is_a_skipped_row() {
+    let folder = Folder::new();
+    folder.write(
+        "l.csv",
+        "y;s\n0;[0.9, 0.1]\n1;[0.2, 0.8]\n1;[nan, nan]\n0;[0.5, None]\n",
+    );
+    assert_holds(
+        &summary(&folder, "l.csv", "--truth y --score s"),
+        &["rows used 2 rows skipped 2"],
+    );
+}

@@ -136,4 +136,20 @@ fn quotes() {
         csv("x,y\n\"say \\\"a\\\" now\",1\n\"C:\\\",2\n"),
         "x|y: say \"a\" now|1 / C:\\|2"
     );
+    assert_eq!(
+        csv(r#"x,y
+"5\"","a b"
+"6\"",c
+"#),
+        "x|y: 5\"|a b / 6\"|c"
+    );
+}
+
+#[test]
+fn words_for_missing_are_null_in_a_declared_type() {
+    let read = "read_csv('@t.csv', types => {n: 'decimal(5, 2)'})";
+    assert_eq!(
+        Desk::new().write("t.csv", "a,n\nx,1.5\ny,NA\n").table(read),
+        "a|n: x|1.50 / y|∅"
+    );
 }

@@ -2,7 +2,7 @@
 
 use arrow::array::{RecordBatch, create_array};
 use arrow::datatypes::{DataType, Field, Schema};
-use arrow::ipc::writer::FileWriter;
+use arrow::ipc::writer::{FileWriter, StreamWriter};
 
 use super::Desk;
 
@@ -62,6 +62,53 @@ fn nan_is_not_lost_to_statistics() {
     desk.rows("COPY (SELECT unnest([0.5, 'NaN'::DOUBLE]) AS s) TO '@t.parquet'");
     assert_eq!(desk.rows("SELECT s FROM '@t.parquet'"), "0.5 / NaN");
     assert_eq!(desk.rows("SELECT max(s) FROM '@t.parquet'"), "NaN");
+
+    let rows = "SELECT CASE WHEN value = 7 THEN 'NaN'::DOUBLE ELSE 1 / (1 + value) END AS s, value AS n FROM range(12)";
+    desk.rows(&format!(
+        "COPY ({rows}) TO '@u.parquet' OPTIONS (max_row_group_size 4)"
+    ));
+    let desk = Desk {
+        folder: desk.folder,
+        ..Desk::with_threads(1)
+    };
+    assert_eq!(
+        desk.rows("SELECT n FROM '@u.parquet' WHERE s > 0.9 AND n > 0"),
+        "7"
+    );
+    assert_eq!(desk.rows("SELECT max(s) FROM '@u.parquet'"), "NaN");
+    assert_eq!(
+        desk.rows("SELECT n FROM '@u.parquet' ORDER BY s DESC LIMIT 1"),
+        "7"
+    );
+    desk.fails(
+        "SELECT auc(s, n % 2) FROM '@u.parquet' WHERE s > 0.4",
+        &["NaN"],
+    );
+}
+
+#[test]
+fn the_categories_of_all_shards_may_outnumber_the_keys_of_one() {
+    let [first, second] = [0, 100].map(|start| {
+        format!("arrow_cast('c' || (value + {start}), 'Dictionary(Int8, Utf8)') AS c, 1 AS y FROM range(100)")
+    });
+    let desk = shards("parquet", [&first, &second]);
+    for aggregate in ["tp(y, y)", "sum(y)"] {
+        let sql = format!(
+            "SELECT count(c), sum(n) FROM (SELECT c, {aggregate} AS n FROM '@run' GROUP BY c)"
+        );
+        assert_eq!(desk.rows(&sql), "200|200");
+    }
+}
+
+#[test]
+fn arrow_files_and_streams_make_one_table() {
+    let desk = Desk::with_threads(1);
+    desk.rows("COPY (SELECT 1 AS y) TO '@a.arrow'");
+    let rows = RecordBatch::try_from_iter([("y", create_array!(Int64, [2]) as _)]).unwrap();
+    let mut writer = StreamWriter::try_new(Vec::new(), &rows.schema()).unwrap();
+    writer.write(&rows).unwrap();
+    desk.write("b.arrows", writer.into_inner().unwrap());
+    assert_eq!(desk.rows("SELECT sum(y) FROM '@'"), "3");
 }
 
 #[test]

@@ -88,6 +88,15 @@ fn the_first_line_is_the_header_unless_it_fits_the_rows() {
         ("p,y\ncat,dog\n", "p|y: cat|dog"),
         ("p,y\n", "p|y: "),
         (
+            "a,0,1\nb,0.5,0.5\na,0.5,0.5\n",
+            "column1|column2|column3: a|0.0|1.0 / b|0.5|0.5 / a|0.5|0.5",
+        ),
+        (
+            "n,s,\na,1,\nb,2,x\nc,3,4\nd,4,5\n",
+            "n|s|column3: a|1|∅ / b|2|x / c|3|4 / d|4|5",
+        ),
+        ("# of items,s\n1,0.5\n", "# of items|s: 1|0.5"),
+        (
             "0,1,2\n0.5,0.25,0.25\n0,1,2\n",
             "0|1|2: 0.5|0.25|0.25 / 0.0|1.0|2.0",
         ),

@@ -158,3 +158,22 @@ fn write(path: &Path, rows: &RecordBatch, properties: WriterProperties) {
     writer.write(rows).unwrap();
     writer.close().unwrap();
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_file_that_is_replaced_during_a_query_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, session) = (folder.path().join("t.parquet"), Session::new().unwrap());
+    write(&path, &calls::rows(0, 100, 1), WriterProperties::default());
+    session
+        .register_file("t", path.to_str().unwrap())
+        .await
+        .unwrap();
+    let planned = session
+        .context()
+        .sql("SELECT auc(s, y) FROM t")
+        .await
+        .unwrap();
+    write(&path, &calls::rows(1, 101, 1), WriterProperties::default());
+    let error = planned.collect().await.unwrap_err().to_string();
+    assert!(error.contains("t.parquet: the file has changed"), "{error}");
+}

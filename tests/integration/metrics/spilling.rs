@@ -106,6 +106,25 @@ async fn more_groups_than_fit_the_cache() {
     assert_same(&expected, &query(&Session::new().unwrap(), sql).await, "");
 }
 
+/// Integers wait in buckets in the fewest bytes that their batch needs, which here goes up and down.
+#[tokio::test(flavor = "multi_thread")]
+async fn integers_of_every_width_come_back_from_buckets() {
+    let session = Session::builder().threads(1).build().unwrap();
+    let edge = "((1 << (7 + 8 * (value // 8192 % 5))) - value // 40960 % 2) * (1 - 2 * (value // 81920 % 2))";
+    let sql = |aggregate| {
+        format!(
+            "SELECT count(*), sum(key), sum(total), max(a) FROM (
+               SELECT key, sum(n) AS total, {aggregate} AS a
+               FROM (SELECT value % 30000 * (value // 8192 % 3) AS key, {edge} AS n FROM range(200000)) GROUP BY key)"
+        )
+    };
+    assert_same(
+        &query(&session, &sql("1")).await,
+        &query(&session, &sql("reciprocal_rank(n, n = n)")).await,
+        "",
+    );
+}
+
 /// Enough rows that those in buckets are condensed on the way. Each group has 256 of them, and
 /// a quarter of those are true positives.
 #[tokio::test(flavor = "multi_thread")]

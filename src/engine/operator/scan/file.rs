@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use datafusion::parquet::errors::Result;
 use datafusion::parquet::file::reader::{ChunkReader, Length};
+use object_store::ObjectMeta;
+use object_store::local::LocalFileSystem;
 
 /// Enough for most page headers.
 const HEADER_BYTES: usize = 256;
@@ -20,10 +21,20 @@ pub struct SharedFile {
 }
 
 impl SharedFile {
-    pub fn open(path: &Path) -> io::Result<Self> {
+    /// Opens the file, if it is still the one that was listed.
+    pub fn open(listed: &ObjectMeta) -> io::Result<Self> {
+        let path = LocalFileSystem::new()
+            .path_to_filesystem(&listed.location)
+            .map_err(io::Error::other)?;
         let file = Arc::new(File::open(path)?);
+        let found = file.metadata()?;
+        if (found.len(), found.modified()?) != (listed.size, listed.last_modified.into()) {
+            return Err(io::Error::other(
+                "the file has changed since the query began",
+            ));
+        }
         Ok(Self {
-            length: file.metadata()?.len(),
+            length: listed.size,
             file,
         })
     }

@@ -11,8 +11,6 @@ mod pages;
 mod row_group;
 mod runs;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -33,7 +31,7 @@ use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use futures::stream;
 use itertools::Itertools;
-use object_store::local::LocalFileSystem;
+use object_store::ObjectMeta;
 use parking_lot::Mutex;
 
 use self::row_group::RowGroup;
@@ -57,7 +55,7 @@ struct Wanted {
 }
 
 struct Shard {
-    path: PathBuf,
+    object: ObjectMeta,
     footer: OnceLock<Result<ArrowReaderMetadata, String>>,
     next_row_group: AtomicUsize,
 }
@@ -95,22 +93,22 @@ pub fn direct(
                 any_layout,
             })
         });
-    let locations = config.file_groups.iter().flat_map(|group| group.iter());
-    let locations: BTreeSet<_> = locations.map(|file| &file.object_meta.location).collect();
-    let shard = |location| {
-        let path = LocalFileSystem::new().path_to_filesystem(location).ok()?;
-        Some(Shard {
-            path,
-            footer: OnceLock::new(),
-            next_row_group: AtomicUsize::new(0),
-        })
+    // A large file is listed once for each range of it.
+    let files = config.file_groups.iter().flat_map(|group| group.iter());
+    let objects = files
+        .map(|file| &file.object_meta)
+        .unique_by(|object| &object.location);
+    let shard = |object: &ObjectMeta| Shard {
+        object: object.clone(),
+        footer: OnceLock::new(),
+        next_row_group: AtomicUsize::new(0),
     };
     let scan = Arc::new(Scan {
         schema: input.schema(),
         columns: wanted
             .collect::<Option<Vec<_>>>()
             .filter(|columns| !columns.is_empty())?,
-        files: locations.into_iter().map(shard).collect::<Option<_>>()?,
+        files: objects.map(shard).collect(),
         desks: (0..threads).map(|_| Mutex::default()).collect(),
     });
     let start = |thread| {
@@ -162,17 +160,17 @@ impl Scan {
 
     fn claim(&self, file: usize) -> Result<Option<(usize, RowGroup)>> {
         let Shard {
-            path,
+            object,
             footer,
             next_row_group,
         } = &self.files[file];
-        let footer =
-            footer.get_or_init(|| row_group::footer(path).map_err(|error| error.message().into()));
+        let footer = footer
+            .get_or_init(|| row_group::footer(object).map_err(|error| error.message().into()));
         let footer = footer
             .as_ref()
             .map_err(|cause| exec_datafusion_err!("{cause}"))?;
         let index = next_row_group.fetch_add(1, Relaxed);
-        let open = || RowGroup::open(path, footer, index, &self.columns);
+        let open = || RowGroup::open(object, footer, index, &self.columns);
         let row_group = (index < footer.metadata().num_row_groups())
             .then(open)
             .transpose()?;
@@ -194,8 +192,8 @@ impl Scan {
 
     fn unreadable(&self, file: usize, error: DataFusionError) -> DataFusionError {
         exec_datafusion_err!(
-            "cannot read {}: {}",
-            self.files[file].path.display(),
+            "cannot read /{}: {}",
+            self.files[file].object.location,
             error.message()
         )
     }

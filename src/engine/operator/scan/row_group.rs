@@ -1,6 +1,5 @@
 //! One row group, as batches.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
@@ -12,6 +11,7 @@ use datafusion::parquet::arrow::arrow_reader::{
     ParquetRecordBatchReaderBuilder,
 };
 use datafusion::parquet::basic::Encoding;
+use object_store::ObjectMeta;
 
 use super::Wanted;
 use super::dictionary_keys::DictionaryKeys;
@@ -24,9 +24,9 @@ const ROWS_PER_BATCH: usize = 1 << 14;
 /// A batch of lists holds about this many items.
 const ITEMS_PER_BATCH: usize = 1 << 16;
 
-pub fn footer(path: &Path) -> Result<ArrowReaderMetadata> {
+pub fn footer(object: &ObjectMeta) -> Result<ArrowReaderMetadata> {
     Ok(ArrowReaderMetadata::load(
-        &SharedFile::open(path)?,
+        &SharedFile::open(object)?,
         ArrowReaderOptions::new(),
     )?)
 }
@@ -73,14 +73,14 @@ fn own_reader(
 
 impl RowGroup {
     pub fn open(
-        path: &Path,
+        object: &ObjectMeta,
         footer: &ArrowReaderMetadata,
         index: usize,
         columns: &[Wanted],
     ) -> Result<Self> {
         let (metadata, parquet_schema) =
             (footer.metadata().row_group(index), footer.parquet_schema());
-        let (file, rows) = (SharedFile::open(path)?, metadata.num_rows() as usize);
+        let (file, rows) = (SharedFile::open(object)?, metadata.num_rows() as usize);
         let mut fields = footer.schema().fields().to_vec();
         let (mut roots, mut readers, mut widest) = (Vec::new(), Vec::new(), 1);
         for wanted in columns {
