@@ -11,6 +11,7 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 
 use super::memory::{DEFAULT_LIMIT, Pool};
 use super::spill::UnnamedFiles;
+use super::unnest::Repeated;
 use crate::engine::operator::{Mend, UseMetricsExec};
 use crate::files::{Files, KeepNan, Stores};
 use crate::syntax::Arithmetic;
@@ -61,6 +62,7 @@ impl SessionBuilder {
 
         let context = SessionContext::new_with_state(state.build());
         crate::register(&context)?;
+        context.register_udf(Repeated.into());
         context
             .state_ref()
             .write()

@@ -9,6 +9,7 @@ mod slices;
 mod spill;
 pub(crate) mod spreadsheet;
 mod tables;
+mod unnest;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
@@ -66,7 +67,7 @@ impl Session {
             .await?;
         self.find_slices(&mut statement, &mut state).await?;
         syntax::rewrite(&mut statement, &state).await?;
-        let plan = state.statement_to_plan(statement).await?;
+        let plan = unnest::plan(statement, state).await?;
         if parameters.is_empty() {
             return Ok(plan);
         }
