@@ -10,6 +10,10 @@ import scors
 from rivals import Rival, expressions, on_arrays, per_group
 from tables import Array
 
+F1_SQL = "2 * sum(p * y) / (sum(p) + sum(y))"
+TP, PREDICTED, TRUE = (pl.col("p") * pl.col("y")).sum(), pl.sum("p"), pl.sum("y")
+F1 = 2 * TP / (PREDICTED + TRUE)
+
 
 def rapidstats_counts(*fields: str, beta: float = 1) -> Rival:
     def metric(rows: pl.DataFrame) -> list[float]:

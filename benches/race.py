@@ -33,6 +33,7 @@ class Workload:
     key: str | None = None
     then: str | None = None
     tolerance: float = 1e-6
+    where: str | None = None
 
     @property
     def sql(self) -> str:
@@ -41,7 +42,7 @@ class Workload:
             return f"SELECT {self.then} FROM (SELECT {self.select} FROM t{grouping})"
         if self.key:
             return f"SELECT {self.key}, {self.select} FROM t{grouping} ORDER BY {self.key}"
-        return f"SELECT {self.select} FROM t"
+        return f"SELECT {self.select} FROM t" + (f" WHERE {self.where}" if self.where else "")
 
     def columns(self) -> dict[str, pl.DataType]:
         words = set(re.findall(r"\w+", self.select))

@@ -18,12 +18,15 @@ class Job:
     key: str | None
     in_memory: pl.DataFrame | None = None
 
-    def scan(self) -> pl.LazyFrame:
+    def table(self) -> pl.LazyFrame:
         if self.in_memory is not None:
-            table = self.in_memory.lazy()
-        else:
-            table = (pl.scan_csv if self.path.suffix == ".csv" else pl.scan_parquet)(self.path)
-        return table.select(*self.columns, *filter(None, [self.key]))
+            return self.in_memory.lazy()
+        if self.path.suffix == ".jsonl":
+            return pl.scan_ndjson(self.path)
+        return (pl.scan_csv if self.path.suffix == ".csv" else pl.scan_parquet)(self.path)
+
+    def scan(self) -> pl.LazyFrame:
+        return self.table().select(*self.columns, *filter(None, [self.key]))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ TARGET = Path(__file__).parents[1] / "target"
 SUITES = [
     "headline",
     "catalogue",
+    "files",
     "shapes",
     "interfaces",
     "scale",

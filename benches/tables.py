@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
+import pyarrow.dataset
 import pyarrow.parquet as pq
 from numpy.random import Generator
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 MILLION = 1_000_000
 SIZES = {"1k": 1000, "1M": MILLION, "20M": 20 * MILLION}
 ROW_GROUP = 1024 * 1024  # PyArrow's default
+SHARD = 1000
 
 Array = NDArray[Any]
 Columns = dict[str, Any]
@@ -43,12 +45,27 @@ class Table:
             print(f"writing {path}", file=sys.stderr)
             folder.mkdir(parents=True, exist_ok=True)
             unfinished = path.with_suffix(".part")
-            writer = pyarrow.csv.CSVWriter if self.suffix == "csv" else pq.ParquetWriter
-            with writer(unfinished, self.part(0, 20).schema) as out:
-                for start in range(0, rows, ROW_GROUP):
-                    out.write_table(self.part(start, rows))
+            self.write(unfinished, rows)
             unfinished.rename(path)
         return path
+
+    def write(self, path: Path, rows: int) -> None:
+        parts = (self.part(start, rows) for start in range(0, rows, ROW_GROUP))
+        if self.suffix == "shards":
+            pyarrow.dataset.write_dataset(
+                pa.concat_tables(parts),
+                path,
+                format="parquet",
+                max_rows_per_file=SHARD,
+                max_rows_per_group=SHARD,
+            )
+        elif self.suffix == "jsonl":
+            pl.DataFrame(pa.concat_tables(parts)).write_ndjson(path)
+        else:
+            writer = pyarrow.csv.CSVWriter if self.suffix == "csv" else pq.ParquetWriter
+            with writer(path, self.part(0, 20).schema) as out:
+                for part in parts:
+                    out.write_table(part)
 
 
 def skewed(rng: Generator, size: int, values: int) -> Array:
@@ -85,6 +102,15 @@ def binary(rng: Generator, ids: Array, rows: int) -> Columns:
 
 def audited(rng: Generator, ids: Array, rows: int) -> Columns:
     return binary(rng, ids, rows) | {"cohort": text("cohort", skewed(rng, len(ids), 5))}
+
+
+def features(rng: Generator, ids: Array, rows: int) -> Columns:
+    return binary(rng, ids, rows) | {f"x{i}": rng.random(len(ids)).round(4) for i in range(995)}
+
+
+def reviews(rng: Generator, ids: Array, rows: int) -> Columns:
+    texts = pa.array(['Slow, but "worth it".\nWould buy again. ' * times for times in range(1, 21)])
+    return binary(rng, ids, rows) | {"review": texts.take(rng.integers(20, size=len(ids)))}
 
 
 def classes(rng: Generator, ids: Array, rows: int) -> Columns:

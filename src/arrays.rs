@@ -1,6 +1,7 @@
-//! Arrow's types by what they hold, whichever layout holds it.
+//! Arrow's types by what they hold, and the kernels that several layers share.
 
-use arrow::array::{Array, ArrayRef};
+use arrow::array::{Array, ArrayRef, BooleanArray, UInt32Array};
+use arrow::buffer::BooleanBuffer;
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::DataType;
 use arrow::error::Result;
@@ -38,4 +39,20 @@ pub fn strict_cast(array: &dyn Array, kind: &DataType) -> Result<ArrayRef> {
         ..Default::default()
     };
     cast_with_options(array, kind, &options)
+}
+
+/// The rows for which a condition is true, and not false or NULL.
+pub fn passing(condition: &BooleanArray) -> BooleanBuffer {
+    match condition.nulls() {
+        Some(nulls) => condition.values() & nulls.inner(),
+        None => condition.values().clone(),
+    }
+}
+
+/// The positions of the wanted rows, for `take`. Arrow's filter copies run by run when most
+/// rows stay, which is several times slower if the gaps are scattered.
+pub fn positions(wanted: &BooleanBuffer) -> UInt32Array {
+    let mut positions = Vec::with_capacity(wanted.count_set_bits());
+    positions.extend(wanted.set_indices_u32());
+    positions.into()
 }

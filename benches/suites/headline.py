@@ -8,7 +8,18 @@ import pandas as pd
 import polars as pl
 import tables
 from fairlearn.metrics import demographic_parity_difference, equalized_odds_difference
-from formulas import AUC_LIBRARIES, last_within, polars_ds_counts, polars_ds_roc, rapidstats_counts
+from formulas import (
+    AUC_LIBRARIES,
+    F1,
+    F1_SQL,
+    PREDICTED,
+    TP,
+    TRUE,
+    last_within,
+    polars_ds_counts,
+    polars_ds_roc,
+    rapidstats_counts,
+)
 from race import Race, Row, Workload, fastest, times
 from rapidstats import Bootstrap
 from rivals import Job, Rival, clickhouse, duck, expressions, on_arrays, per_group, slow
@@ -19,15 +30,12 @@ BINARY = Table(tables.binary, 20 * MILLION)
 AUDITED = Table(tables.audited, MILLION)
 FARS = [1e-6, 1e-5, 1e-4, 1e-3]
 
-F1_SQL = "2 * sum(p * y) / (sum(p) + sum(y))"
 FOUR_SQL = (
     f"{F1_SQL}, sum(p * y) / sum(p), sum(p * y) / sum(y),"
     " 1 - (sum(p) + sum(y) - 2 * sum(p * y)) / count(*)"
 )
 AUC_SQL = "arrayROCAUC(groupArray(score), groupArray(y))"
 
-TP, PREDICTED, TRUE = (pl.col("p") * pl.col("y")).sum(), pl.sum("p"), pl.sum("y")
-F1 = 2 * TP / (PREDICTED + TRUE)
 ACCURACY = 1 - (PREDICTED + TRUE - 2 * TP) / pl.len()
 F1_BY_HAND = [expressions("Polars", F1, by_hand=True), clickhouse(F1_SQL), duck(F1_SQL)]
 

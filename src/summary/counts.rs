@@ -43,17 +43,26 @@ impl Summary for Counts {
     }
 }
 
-/// For each class its false negatives, true positives and false positives, and a spare slot
-/// that lets [`Classes::add`] run without a branch.
+/// The totals of each class.
 #[derive(Debug, Default)]
-pub struct Classes(Tally<[Total; 4]>);
+pub struct Classes {
+    /// The first rows as they came. A small group among many classes needs nothing more.
+    first: Vec<(LabelId, LabelId, f64)>,
+    /// False negatives, true positives, false positives, and a slot that spares a branch.
+    totals: Tally<[Total; 4]>,
+}
 
 impl Classes {
+    const FIRST_ROWS: usize = 32;
+
     #[inline]
     pub fn add(&mut self, pred: LabelId, truth: LabelId, weight: f64) {
+        if self.first.len() < Self::FIRST_ROWS {
+            return self.first.push((pred, truth, weight));
+        }
         let [of_truth, of_pred] = Self::slots(pred, truth);
-        self.0.at(truth)[of_truth as usize] += weight;
-        self.0.at(pred)[of_pred as usize] += weight;
+        self.totals.at(truth)[of_truth as usize] += weight;
+        self.totals.at(pred)[of_pred as usize] += weight;
     }
 
     /// Where a row counts for its true class, and for its predicted one.
@@ -66,25 +75,38 @@ impl Classes {
     /// Adds unweighted rows that were counted by class and slot.
     pub fn add_counts(&mut self, counts: &[[u32; 4]]) {
         for (id, counts) in (0..).zip(counts).filter(|(_, counts)| **counts != [0; 4]) {
-            self.0
-                .at(id)
-                .iter_mut()
-                .zip(counts)
-                .for_each(|(total, &count)| _ = total.plus_whole(count.into()));
+            for (total, &count) in self.totals.at(id).iter_mut().zip(counts) {
+                total.plus_whole(count.into());
+            }
         }
     }
 
-    /// Each class with its `[fn, tp, fp]`.
+    /// Classes with their `[fn, tp, fp]`. Those of a class that comes again add up.
     pub fn iter(&self) -> impl Iterator<Item = (LabelId, [f64; 3])> {
-        let classes = self.0.iter();
-        classes.map(|(id, [missed, hit, wrong, _])| (id, [missed, hit, wrong].map(Total::get)))
+        let first = self.first.iter().flat_map(|&(pred, truth, weight)| {
+            let hit = weight * f64::from(pred == truth);
+            [
+                (truth, [weight - hit, hit, 0.0]),
+                (pred, [0.0, 0.0, weight - hit]),
+            ]
+        });
+        let totals = self.totals.iter();
+        first.chain(
+            totals.map(|(id, [missed, hit, wrong, _])| (id, [missed, hit, wrong].map(Total::get))),
+        )
     }
 }
 
 impl Summary for Classes {
     fn write(&mut self, out: &mut Writer) -> Result<()> {
-        out.count(self.0.iter().count());
-        for (id, totals) in self.0.iter() {
+        out.count(self.first.len());
+        for &(pred, truth, weight) in &self.first {
+            out.label(pred);
+            out.label(truth);
+            out.value(weight);
+        }
+        out.count(self.totals.iter().count());
+        for (id, totals) in self.totals.iter() {
             out.label(id);
             out.value(totals);
         }
@@ -93,13 +115,16 @@ impl Summary for Classes {
 
     fn merge(&mut self, input: &mut Reader) -> Result<()> {
         for _ in 0..input.count()? {
-            add_each(self.0.at(input.label()?), input.value()?);
+            self.add(input.label()?, input.label()?, input.value()?);
+        }
+        for _ in 0..input.count()? {
+            add_each(self.totals.at(input.label()?), input.value()?);
         }
         Ok(())
     }
 
     fn heap_size(&self) -> usize {
-        self.0.heap_size()
+        self.first.capacity() * size_of::<(LabelId, LabelId, f64)>() + self.totals.heap_size()
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::tally::Tally;
 use crate::quoting::text_literal;
 
 /// A class or a group, whatever type its column has. Numbers sort before text.
@@ -71,7 +72,9 @@ pub type LabelId = u32;
 #[derive(Debug)]
 pub struct Labels {
     labels: Vec<Label>,
-    ids: HashMap<Label, LabelId>,
+    /// The ids of classes that are numbered from 0, as most are.
+    small: Tally<Option<LabelId>>,
+    others: HashMap<Label, LabelId>,
 }
 
 impl Labels {
@@ -81,10 +84,17 @@ impl Labels {
     pub const MINUS_ONE: LabelId = 2;
 
     pub fn intern(&mut self, label: Label) -> LabelId {
-        *self.ids.entry(label).or_insert_with_key(|label| {
+        let mut add = |label: &Label| {
             self.labels.push(label.clone());
             self.labels.len() as LabelId - 1
-        })
+        };
+        match label {
+            Label::Number(number @ 0..=0xffff_ffff) => *self
+                .small
+                .at(number as u32)
+                .get_or_insert_with(|| add(&label)),
+            _ => *self.others.entry(label).or_insert_with_key(add),
+        }
     }
 
     pub fn get(&self, id: LabelId) -> &Label {
@@ -99,8 +109,15 @@ impl Labels {
 
 impl Default for Labels {
     fn default() -> Self {
-        let labels = [0, 1, -1].map(Label::Number).to_vec();
-        let ids = labels.iter().cloned().zip(0..).collect();
-        Self { labels, ids }
+        let (labels, small, others) = Default::default();
+        let mut labels = Self {
+            labels,
+            small,
+            others,
+        };
+        for number in [0, 1, -1] {
+            labels.intern(Label::Number(number));
+        }
+        labels
     }
 }

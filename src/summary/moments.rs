@@ -35,15 +35,17 @@ impl Moments {
         self.absorb(row);
     }
 
-    /// Adds unweighted terms at once, which vectorises.
-    pub fn add_all(&mut self, terms: &[f64], with_spread: bool) {
-        let count = terms.len() as f64;
+    /// Adds many terms at once, which vectorises.
+    pub fn add_all(&mut self, terms: &[f64], weights: Option<&[f64]>, with_spread: bool) {
+        let weight = weights.map_or(terms.len() as f64, |weights| {
+            sum(weights, None, |weight| weight)
+        });
         let mut batch = Self::default();
-        batch.weight += count;
-        batch.sum += sum(terms, |term| term);
+        batch.weight += weight;
+        batch.sum += sum(terms, weights, |term| term);
         if let (true, Some(&origin)) = (with_spread, terms.first()) {
-            let offset = sum(terms, |term| term - origin) / count;
-            batch.squares += sum(terms, |term| (term - origin - offset).powi(2));
+            let offset = sum(terms, weights, |term| term - origin) / weight;
+            batch.squares += sum(terms, weights, |term| (term - origin - offset).powi(2));
             (batch.origin, batch.offset) = (origin, offset);
         }
         self.absorb(batch);
@@ -84,15 +86,23 @@ impl Moments {
     }
 }
 
+fn sum(terms: &[f64], weights: Option<&[f64]>, map: impl Fn(f64) -> f64) -> f64 {
+    match weights {
+        Some(weights) => sum_pairs(terms, weights, |term, weight| map(term) * weight),
+        None => sum_pairs(terms, terms, |term, _| map(term)),
+    }
+}
+
 /// Sums in independent lanes, which is both faster and more accurate than one running sum.
 #[multiversion::multiversion(targets = "simd")]
-fn sum<F: Fn(f64) -> f64>(terms: &[f64], map: F) -> f64 {
-    let (chunks, rest) = terms.as_chunks::<16>();
-    let mut total: Total = rest.iter().map(|&term| map(term)).sum();
-    for block in chunks.chunks(64) {
-        let mut lanes = [0.0; 16];
-        for chunk in block {
-            lanes.iter_mut().zip(chunk).for_each(|(l, &t)| *l += map(t));
+fn sum_pairs<F: Fn(f64, f64) -> f64>(a: &[f64], b: &[f64], map: F) -> f64 {
+    const LANES: usize = 16;
+    let ((a, rest_a), (b, rest_b)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+    let mut total: Total = rest_a.iter().zip(rest_b).map(|(&a, &b)| map(a, b)).sum();
+    for (a, b) in a.chunks(64).zip(b.chunks(64)) {
+        let mut lanes = [0.0; LANES];
+        for (a, b) in a.iter().zip(b) {
+            (0..LANES).for_each(|lane| lanes[lane] += map(a[lane], b[lane]));
         }
         total += lanes.iter().sum::<f64>();
     }

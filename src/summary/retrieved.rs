@@ -109,7 +109,10 @@ impl Retrieved {
             })?;
         }
         self.found.read(Scale::Double, first, workspace, |ranking| {
-            let read = |ideal: &Roc| Ok(read(&Retrieval { ranking, ideal }));
+            let read = |ideal: &Roc| {
+                read(&Retrieval { ranking, ideal });
+                Ok(())
+            };
             if graded {
                 return ideal.read(Scale::Double, second, workspace, read);
             }

@@ -1,6 +1,7 @@
 //! Sorting entries that fit in the processor's cache.
 
-use bytemuck::Zeroable;
+use std::array;
+use std::hint::black_box;
 
 use super::entry::{Key, Keyed};
 
@@ -13,17 +14,22 @@ pub(super) fn key_range<E: Keyed>(entries: &[E], range: (u64, u64)) -> (u64, u64
     keys.fold(range, |(low, high), key| (low.min(key), high.max(key)))
 }
 
-/// Sorts by key. Two radix passes order the leading bits in which keys differ, which is all
-/// of them or leaves few neighbours out of order, however wide the keys are.
-#[multiversion::multiversion(targets = "simd")]
+#[inline]
 pub(super) fn sort<E: Keyed>(entries: &mut [E], spare: &mut Vec<E>) {
     match entries.len() {
-        0..=1 => return,
-        2..=16 => return sort_few::<E, 16>(entries),
-        17..=32 => return sort_few::<E, 32>(entries),
-        33..=64 => return sort_few::<E, 64>(entries),
-        _ => {}
+        0..=1 => {}
+        2..=8 => sort_tiny::<E, 8>(entries),
+        9..=12 => sort_tiny::<E, 12>(entries),
+        13..=32 => sort_few::<E, 32>(entries),
+        33..=64 => sort_few::<E, 64>(entries),
+        _ => sort_many(entries, spare),
     }
+}
+
+/// Two radix passes order the leading bits in which keys differ, which is all of them or leaves
+/// few neighbours out of order, however wide the keys are.
+#[multiversion::multiversion(targets = "simd")]
+fn sort_many<E: Keyed>(entries: &mut [E], spare: &mut Vec<E>) {
     let (low, high) = key_range(entries, (u64::MAX, 0));
     if low == high {
         return;
@@ -61,24 +67,51 @@ pub(super) fn sort<E: Keyed>(entries: &mut [E], spare: &mut Vec<E>) {
     }
 }
 
-/// Puts each entry after as many as have a lower key. Comparing all pairs in vectors costs less
-/// than the branches that a comparison sort would mispredict.
-#[inline(always)]
+/// Puts each entry after as many as have a lower key. Comparing all pairs, in code that unrolls
+/// whole, costs less than the branches that a comparison sort would mispredict.
+#[inline(never)]
+fn sort_tiny<E: Keyed, const MOST: usize>(entries: &mut [E]) {
+    let last = entries.len() - 1;
+    let unsorted: [E; MOST] = array::from_fn(|index| entries[index.min(last)]);
+    let keys: [u64; MOST] = array::from_fn(|index| {
+        if index > last {
+            u64::MAX
+        } else {
+            unsorted[index].key()
+        }
+    });
+    let mut places = [0; MOST];
+    for later in 0..MOST {
+        for earlier in 0..later {
+            let overtakes = usize::from(keys[later] < keys[earlier]);
+            places[earlier] += overtakes;
+            places[later] += 1 - overtakes;
+        }
+    }
+    for (entry, place) in unsorted.into_iter().zip(places).take(entries.len()) {
+        entries[place] = entry;
+    }
+}
+
+/// The same in vectors, which pay for their setting up from about here.
+#[multiversion::multiversion(targets = "simd")]
 fn sort_few<E: Keyed, const MOST: usize>(entries: &mut [E]) {
-    let (mut unsorted, mut keys) = ([E::zeroed(); MOST], [E::Key::zeroed(); MOST]);
+    let (mut unsorted, mut keys) = ([E::zeroed(); MOST], [E::Key::narrow(u64::MAX); MOST]);
     for (index, &entry) in entries.iter().enumerate().take(MOST) {
         (unsorted[index], keys[index]) = (entry, Key::narrow(entry.key()));
     }
-    let mut lower = [0u32; MOST];
+    let mut places = [0u32; MOST];
     for &key in keys.iter().take(entries.len()) {
+        // Left to itself, the compiler would vectorise this loop and not the inner one.
+        let key = black_box(key);
         for lane in 0..MOST {
-            lower[lane] += u32::from(key < keys[lane]);
+            places[lane] += u32::from(key < keys[lane]);
         }
     }
     let mut tied = [0u8; MOST];
-    for (&entry, &lower) in unsorted.iter().zip(&lower).take(entries.len()) {
-        let tied = &mut tied[lower as usize % MOST];
-        entries[lower as usize + usize::from(*tied)] = entry;
+    for (&entry, &place) in unsorted.iter().zip(&places).take(entries.len()) {
+        let tied = &mut tied[place as usize % MOST];
+        entries[place as usize + usize::from(*tied)] = entry;
         *tied += 1;
     }
 }
@@ -110,7 +143,7 @@ mod tests {
     #[test]
     fn agrees_with_the_standard_sort() {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(0);
-        for length in [0, 2, 16, 17, 33, 63, 64, 65, 400, 5_000] {
+        for length in [0, 2, 8, 9, 12, 13, 32, 33, 63, 64, 65, 400, 5_000] {
             for bits in [1, 11, 22, 23, 40, 64] {
                 let keys = (0..length).map(|_| random.next_u64() >> (64 - bits));
                 let mut keys: Vec<u64> = keys.chain((bits == 40).then_some(u64::MAX)).collect();

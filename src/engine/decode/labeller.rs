@@ -181,9 +181,12 @@ struct Lookalikes {
 impl Lookalikes {
     fn catch_up(&mut self, labels: &Labels) {
         for (id, label) in (0..).zip(labels.all()).skip(self.forms.len()) {
-            let form = match label.clone().lowercase().with_words_as_numbers() {
-                Label::Number(number) if !matches!(number, 0 | 1) => id,
-                form => *self.first_of_form.entry(form).or_insert(id),
+            let form = match label {
+                Label::Number(..0 | 2..) => id,
+                _ => {
+                    let form = label.clone().lowercase().with_words_as_numbers();
+                    *self.first_of_form.entry(form).or_insert(id)
+                }
             };
             self.exist |= form != id;
             self.forms.push(form);

@@ -4,10 +4,11 @@ use std::borrow::Cow;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer, ScalarBuffer};
-use arrow::compute::FilterBuilder;
+use arrow::compute::take;
 
 use super::numbers::find;
 use super::{Column, Numbers};
+use crate::arrays::{passing, positions};
 use crate::engine::spec::{Spec, SummaryKind};
 use crate::metrics::Role;
 use crate::summary::{Error, Result, invalid};
@@ -33,10 +34,7 @@ impl<'a> Rows<'a> {
         mut visit: impl FnMut(&Rows) -> Result<()>,
     ) -> Result<()> {
         let arguments = &arguments[..spec.columns.len()];
-        let wanted = filter.map(|filter| match filter.nulls() {
-            Some(nulls) => NullBuffer::new(filter.values() & nulls.inner()),
-            None => NullBuffer::new(filter.values().clone()),
-        });
+        let wanted = filter.map(|filter| NullBuffer::new(passing(filter)));
         let arrays = arguments.iter().cloned().map(Some).collect();
         let all = Self {
             spec,
@@ -116,10 +114,14 @@ impl<'a> Rows<'a> {
     }
 
     fn keep(&mut self, wanted: BooleanBuffer) -> Result<()> {
-        self.groups = wanted.set_indices().map(|row| self.groups[row]).collect();
-        let filter = FilterBuilder::new(&wanted.into()).optimize().build();
+        let rows = positions(&wanted);
+        self.groups = rows
+            .values()
+            .iter()
+            .map(|&row| self.groups[row as usize])
+            .collect();
         for array in self.arrays.iter_mut().flatten() {
-            *array = filter.filter(array)?;
+            *array = take(array, &rows, None)?;
         }
         Ok(())
     }

@@ -126,9 +126,9 @@ impl Feed for Terms {
             .flat_map(|call| vec![call.needs_spread(); width(call)]);
         for (index, (values, with_spread)) in terms.iter().zip(spreads).enumerate() {
             match &mut *summaries {
-                [only] if rows.weights.is_none() => {
+                [only] => {
                     make_room(only);
-                    only[index].add_all(values, with_spread);
+                    only[index].add_all(values, rows.weights.as_deref(), with_spread);
                 }
                 _ => rows.zip(values.iter(), |group, &value, weight| {
                     make_room(&mut summaries[group]);

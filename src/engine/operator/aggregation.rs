@@ -8,12 +8,12 @@ use datafusion::common::ScalarValue;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::physical_expr::PhysicalExpr;
 use datafusion::physical_expr::aggregate::AggregateFunctionExpr;
-use datafusion::physical_expr::expressions::{Column, Literal};
-use datafusion::physical_expr::utils::collect_columns;
+use datafusion::physical_expr::expressions::Literal;
 use datafusion::physical_expr_common::physical_expr::is_volatile;
 use datafusion::physical_plan::aggregates::{AggregateExec, PhysicalGroupBy, evaluate_group_by};
 use itertools::Itertools;
 
+use super::evaluate::{as_declared, evaluate};
 use crate::arrays::unpacked;
 use crate::engine::plan::Bound;
 use crate::engine::spec::Recipe;
@@ -28,6 +28,7 @@ pub struct Aggregation {
     pub inputs: Vec<Arc<dyn PhysicalExpr>>,
     pub input_types: Vec<DataType>,
     pub aggregates: Vec<Aggregate>,
+    input_schema: SchemaRef,
     pub schema: SchemaRef,
 }
 
@@ -119,6 +120,7 @@ impl Aggregation {
             group_by,
             inputs,
             aggregates,
+            input_schema: input,
             schema,
         })
     }
@@ -127,21 +129,6 @@ impl Aggregation {
         self.aggregates
             .iter()
             .flat_map(|aggregate| &aggregate.recipe)
-    }
-
-    /// The input's columns that an expression computes with, and so needs in their declared types.
-    pub fn columns_in_expressions(&self) -> Vec<usize> {
-        let exprs = self
-            .group_by
-            .expr()
-            .iter()
-            .map(|(key, _)| key)
-            .chain(&self.inputs);
-        let computed = exprs.filter(|expr| !expr.is::<Column>());
-        computed
-            .flat_map(collect_columns)
-            .map(|column| column.index())
-            .collect()
     }
 
     /// Whether partial results would be as large as the rows themselves.
@@ -164,11 +151,17 @@ impl Aggregation {
         let values = self
             .inputs
             .iter()
-            .map(|expr| expr.evaluate(batch)?.into_array_of_size(len));
+            .map(|expr| evaluate(expr, batch, &self.input_schema));
         let values: Vec<_> = values.try_collect()?;
         let sets = match self.key_schema.fields().is_empty() {
             true => vec![Vec::new()],
-            false => evaluate_group_by(&self.group_by, batch)?,
+            false => {
+                let keys = self.group_by.expr().iter().map(|(key, _)| key);
+                evaluate_group_by(
+                    &self.group_by,
+                    &as_declared(keys, batch, &self.input_schema)?,
+                )?
+            }
         };
         let has_sets = self.group_by.has_grouping_set();
         Ok(sets.into_iter().enumerate().map(move |(set, keys)| Part {

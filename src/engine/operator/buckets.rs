@@ -12,6 +12,7 @@ use itertools::Itertools;
 
 use super::aggregation::{Aggregation, Form, Part};
 use super::compact::{compact, join};
+use super::evaluate::unnamed_batch;
 use super::keys::in_types_of;
 use crate::summary::{Extent, Lease, Workspace};
 
@@ -112,9 +113,7 @@ impl<'a> Dealer<'a> {
         drop(parts);
 
         let (order, starts) = sort_by_bucket(&buckets);
-        let batch = RecordBatch::try_from_iter_with_nullable(
-            columns.into_iter().map(|column| ("", column, true)),
-        )?;
+        let batch = unnamed_batch(columns)?;
         let batch = if starts.iter().dedup().count() > 2 {
             take_record_batch(&batch, &order)?
         } else {

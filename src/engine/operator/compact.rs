@@ -43,8 +43,8 @@ fn narrowed(column: &ArrayRef) -> ArrayRef {
     };
     match magnitude(wide.values()) {
         ..0x80 => Arc::new(wide.unary::<_, Int8Type>(|value| value as i8)),
-        ..0x8000 => Arc::new(wide.unary::<_, Int16Type>(|value| value as i16)),
-        ..0x8000_0000 => Arc::new(wide.unary::<_, Int32Type>(|value| value as i32)),
+        0x80..0x8000 => Arc::new(wide.unary::<_, Int16Type>(|value| value as i16)),
+        0x8000..0x8000_0000 => Arc::new(wide.unary::<_, Int32Type>(|value| value as i32)),
         _ => Arc::clone(column),
     }
 }

@@ -18,7 +18,7 @@ use datafusion::physical_plan::{
     DisplayAs, DisplayFormatType, ExecutionPlan, ExecutionPlanProperties, Partitioning,
     PlanProperties, execute_stream_partitioned,
 };
-use futures::future::try_join_all;
+use futures::future::{self, try_join_all};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use itertools::Itertools;
 
@@ -117,7 +117,7 @@ impl ExecutionPlan for MetricsExec {
     }
 
     fn execute(&self, _: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
-        let inputs = match scan::direct(&self.input, &self.aggregation, self.threads.count) {
+        let inputs = match scan::direct(&self.input, self.threads.count) {
             Some(inputs) => inputs,
             None => execute_stream_partitioned(Arc::clone(&self.input), Arc::clone(&context))?,
         };
@@ -188,10 +188,11 @@ impl Run {
         Ok(finished.buffered(at_once).map_ok(in_batches).try_flatten())
     }
 
-    async fn take_in(&self, mut input: SendableRecordBatchStream) -> Result<Dealt> {
+    async fn take_in(&self, input: SendableRecordBatchStream) -> Result<Dealt> {
         let (aggregation, workspace) = (Arc::clone(&self.aggregation), Arc::clone(&self.workspace));
         let task = SpawnedTask::spawn(async move {
             let mut intake = Intake::new(&aggregation, &workspace, 0)?;
+            let mut input = input.try_filter(|batch| future::ready(batch.num_rows() > 0));
             while let Some(batch) = input.try_next().await? {
                 aggregation
                     .parts(&batch)?

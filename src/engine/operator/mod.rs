@@ -8,6 +8,7 @@
 mod aggregation;
 mod buckets;
 mod compact;
+mod evaluate;
 mod exec;
 mod intake;
 mod keys;

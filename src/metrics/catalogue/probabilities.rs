@@ -24,8 +24,8 @@ pub const METRICS: &[Metric] = &[
     Metric {
         name: "log_loss",
         formula: Formula::Mean(Term::Probabilities(
-            rowwise!(|prob, truth| surprise(prob * truth + (1.0 - prob) * (1.0 - truth))),
-            Some(|probs, truth| surprise(probs.at(truth))),
+            rowwise!(|prob, truth| -ln(clipped(prob * truth + (1.0 - prob) * (1.0 - truth)))),
+            Some(|probs, truth| -clipped(probs.at(truth)).ln()),
         )),
         range: NON_NEGATIVE,
         list_range: Some(NON_NEGATIVE),
@@ -88,8 +88,8 @@ pub const METRICS: &[Metric] = &[
 ];
 
 #[inline(always)]
-fn surprise(probability: f64) -> f64 {
-    -ln(probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON))
+fn clipped(probability: f64) -> f64 {
+    probability.clamp(f64::EPSILON, 1.0 - f64::EPSILON)
 }
 
 /// The logarithm of a positive normal number, in steps that vectorise as a call to libm cannot.

@@ -29,7 +29,7 @@ fn a_result_gets_the_picture_that_fits_it() {
             &[">1<", ">2<"],
         ),
         (
-            "SELECT *, 1 - tpr FROM (SELECT g, roc_curve(s, y).* FROM t GROUP BY g)",
+            "SELECT *, threshold - 0.5 FROM (SELECT g, roc_curve(s, y).* FROM t GROUP BY g)",
             "linear",
             &["ROC curve", ">a<", ">b<"],
         ),

@@ -88,6 +88,54 @@ async fn every_layout_gives_the_same_answers() {
     }
 }
 
+/// Conditions and arguments are worked out on a dictionary's entries, and row groups are skipped.
+#[tokio::test(flavor = "multi_thread")]
+async fn filters_and_expressions_give_the_same_answers() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, session) = (folder.path().join("t.parquet"), Session::new().unwrap());
+    let sql = "SELECT value AS id, value % 3 - 1 AS y, sin(value) AS s, ['1', '0', 'none'][1 + value % 7 % 3] AS word, \
+               nullif(value % 5, 0) AS n, CAST(CAST(value // 1000 AS INT) AS DATE) AS day FROM range(6000)";
+    let rows = query(&session, sql).await;
+    write(
+        &path,
+        &rows,
+        WriterProperties::builder()
+            .set_max_row_group_row_count(Some(900))
+            .build(),
+    );
+    session
+        .register_file("file", path.to_str().unwrap())
+        .await
+        .unwrap();
+    register(&session, &rows, 8192);
+    for condition in [
+        "true",
+        "word = '1'",
+        "y >= 0 AND s > -0.5 AND n <> 2",
+        "id BETWEEN 1700 AND 1900",
+        "id > 9999",
+        "n IS NULL OR y = 1",
+        "day = '1970-01-03'",
+        "6 // nullif(y, 0) > 3",
+        "s > (SELECT avg(s) FROM t)",
+    ] {
+        for keys in ["()", "(word)", "(y * 2)"] {
+            let sql = |table| {
+                format!(
+                    "SELECT count(*), sum(y + 1), auc(s, y = 1), auc(y / 2, CAST(word AS INT)), \
+                     tp(nullif(y, -1), coalesce(n, 0) > 2) FILTER (WHERE y <> 0) \
+                     FROM {table} WHERE word <> 'none' AND ({condition}) GROUP BY GROUPING SETS ({keys}) ORDER BY 1, 2, 3"
+                )
+            };
+            assert_same(
+                &query(&session, &sql("t")).await,
+                &query(&session, &sql("file")).await,
+                &sql("file"),
+            );
+        }
+    }
+}
+
 /// Keys of every width that is read straight from the pages, in runs both repeated and packed.
 #[tokio::test(flavor = "multi_thread")]
 async fn dictionaries_of_every_size() {

@@ -1,4 +1,5 @@
-//! Reading local Parquet straight into the operator, where the stock scan would only select columns.
+//! Reading local Parquet straight into the operator, where the stock plan would only select columns
+//! and filter rows.
 //!
 //! The operator takes rows in any order and any layout, which this scan makes use of: labels stay
 //! in their dictionary, wide lists come in batches that fit the cache, and an idle thread helps
@@ -6,6 +7,7 @@
 
 mod dictionary_keys;
 mod file;
+mod filter;
 mod float_lists;
 mod pages;
 mod row_group;
@@ -15,7 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use arrow::array::RecordBatch;
-use arrow::datatypes::{DataType, SchemaRef};
+use arrow::datatypes::Fields;
 use datafusion::common::exec_datafusion_err;
 use datafusion::datasource::physical_plan::{FileSource, ParquetSource};
 use datafusion::datasource::source::DataSourceExec;
@@ -24,8 +26,10 @@ use datafusion::execution::SendableRecordBatchStream;
 use datafusion::execution::object_store::ObjectStoreUrl;
 use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use datafusion::physical_expr::expressions::Column;
+use datafusion::physical_expr::projection::ProjectionExpr;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::coop::make_cooperative;
+use datafusion::physical_plan::filter::FilterExec;
 use datafusion::physical_plan::metrics::BaselineMetrics;
 use datafusion::physical_plan::repartition::RepartitionExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
@@ -34,65 +38,55 @@ use itertools::Itertools;
 use object_store::ObjectMeta;
 use parking_lot::Mutex;
 
+use self::filter::Filter;
 use self::row_group::RowGroup;
-use super::aggregation::Aggregation;
 use crate::arrays::item_type;
 use crate::engine::spec::is_plain;
 
 struct Scan {
-    schema: SchemaRef,
-    columns: Vec<Wanted>,
+    /// The columns to read, by their names in the files.
+    columns: Fields,
+    filter: Option<Filter>,
     files: Vec<Shard>,
     /// What each thread is reading.
     desks: Vec<Mutex<Option<(usize, RowGroup)>>>,
 }
 
-struct Wanted {
-    name: String,
-    kind: DataType,
-    /// Whether only the operator sees it, so that it may come in another layout.
-    any_layout: bool,
-}
-
 struct Shard {
     object: ObjectMeta,
-    footer: OnceLock<Result<ArrowReaderMetadata, String>>,
-    next_row_group: AtomicUsize,
+    /// With the row groups to read.
+    footer: OnceLock<Result<(ArrowReaderMetadata, Vec<usize>), String>>,
+    row_groups_taken: AtomicUsize,
+}
+
+/// The plan below one that only deals batches out to threads.
+fn undealt(plan: &Arc<dyn ExecutionPlan>) -> &Arc<dyn ExecutionPlan> {
+    plan.downcast_ref::<RepartitionExec>()
+        .map_or(plan, RepartitionExec::input)
 }
 
 /// A stream for each thread, if `input` is such a scan.
 pub fn direct(
     input: &Arc<dyn ExecutionPlan>,
-    aggregation: &Aggregation,
     threads: usize,
 ) -> Option<Vec<SendableRecordBatchStream>> {
-    let input = input
-        .downcast_ref::<RepartitionExec>()
-        .map_or(input, RepartitionExec::input);
-    let (config, source) = input
+    let filter = undealt(input).downcast_ref::<FilterExec>();
+    let filter = filter.filter(|filter| filter.fetch().is_none());
+    let (config, source) = undealt(filter.map_or(input, FilterExec::input))
         .downcast_ref::<DataSourceExec>()?
         .downcast_to_file_source::<ParquetSource>()?;
     let is_local = config.object_store_url == ObjectStoreUrl::local_filesystem();
-    if !is_local || config.limit.is_some() || source.filter().is_some() {
+    // Unless it is told to, the stock scan uses its filter only to skip what it can.
+    let drops_rows = source.table_parquet_options().global.pushdown_filters;
+    if !is_local || config.limit.is_some() || drops_rows || input.schema().fields().is_empty() {
         return None;
     }
-    let in_expressions = aggregation.columns_in_expressions();
-    let wanted = source
-        .projection()?
-        .iter()
-        .enumerate()
-        .map(|(position, projected)| {
-            let index = projected.expr.downcast_ref::<Column>()?.index();
-            let field = source.table_schema().file_schema().fields().get(index)?;
-            let kind = field.data_type().clone();
-            let is_simple = is_plain(item_type(&kind).unwrap_or(&kind));
-            let any_layout = !in_expressions.contains(&position);
-            is_simple.then(|| Wanted {
-                name: field.name().clone(),
-                kind,
-                any_layout,
-            })
-        });
+    let column = |projected: &ProjectionExpr| {
+        let index = projected.expr.downcast_ref::<Column>()?.index();
+        let field = source.table_schema().file_schema().fields().get(index)?;
+        let kind = item_type(field.data_type()).unwrap_or(field.data_type());
+        (is_plain(kind) || kind.is_temporal()).then(|| Arc::clone(field))
+    };
     // A large file is listed once for each range of it.
     let files = config.file_groups.iter().flat_map(|group| group.iter());
     let objects = files
@@ -101,13 +95,15 @@ pub fn direct(
     let shard = |object: &ObjectMeta| Shard {
         object: object.clone(),
         footer: OnceLock::new(),
-        next_row_group: AtomicUsize::new(0),
+        row_groups_taken: AtomicUsize::new(0),
     };
     let scan = Arc::new(Scan {
-        schema: input.schema(),
-        columns: wanted
-            .collect::<Option<Vec<_>>>()
-            .filter(|columns| !columns.is_empty())?,
+        columns: source
+            .projection()?
+            .iter()
+            .map(column)
+            .collect::<Option<_>>()?,
+        filter: filter.map(|filter| Filter::new(filter, source)),
         files: objects.map(shard).collect(),
         desks: (0..threads).map(|_| Mutex::default()).collect(),
     });
@@ -116,11 +112,18 @@ pub fn direct(
             Arc::clone(&scan),
             BaselineMetrics::new(source.metrics(), thread),
         );
-        let schema = Arc::clone(&scan.schema);
-        let mut files_done = 0;
+        let (mut files_done, schema) = (0, input.schema());
+        // An empty batch gives the operator its chance to stop, however few rows pass.
+        let nothing = RecordBatch::new_empty(Arc::clone(&schema));
         let batches = std::iter::from_fn(move || {
             let batch = scan.next_batch(thread, &mut files_done).transpose()?;
-            Some(batch.inspect(|batch| metrics.record_output(batch.num_rows())))
+            Some(batch.and_then(|batch| {
+                metrics.record_output(batch.num_rows());
+                match &scan.filter {
+                    Some(filter) => Ok(filter.apply(batch)?.unwrap_or_else(|| nothing.clone())),
+                    None => Ok(batch),
+                }
+            }))
         });
         make_cooperative(Box::pin(RecordBatchStreamAdapter::new(
             schema,
@@ -162,19 +165,24 @@ impl Scan {
         let Shard {
             object,
             footer,
-            next_row_group,
+            row_groups_taken,
         } = &self.files[file];
-        let footer = footer
-            .get_or_init(|| row_group::footer(object).map_err(|error| error.message().into()));
-        let footer = footer
+        let footer = footer.get_or_init(|| {
+            let footer = row_group::footer(object).map_err(|error| error.message().into_owned())?;
+            let row_groups = match &self.filter {
+                Some(filter) => filter.row_groups(&footer),
+                None => (0..footer.metadata().num_row_groups()).collect(),
+            };
+            Ok((footer, row_groups))
+        });
+        let (footer, row_groups) = footer
             .as_ref()
             .map_err(|cause| exec_datafusion_err!("{cause}"))?;
-        let index = next_row_group.fetch_add(1, Relaxed);
-        let open = || RowGroup::open(object, footer, index, &self.columns);
-        let row_group = (index < footer.metadata().num_row_groups())
-            .then(open)
-            .transpose()?;
-        Ok(row_group.map(|row_group| (file, row_group)))
+        let open = |&index| Ok((file, RowGroup::open(object, footer, index, &self.columns)?));
+        row_groups
+            .get(row_groups_taken.fetch_add(1, Relaxed))
+            .map(open)
+            .transpose()
     }
 
     fn read(&self, desk: &mut Option<(usize, RowGroup)>) -> Result<Option<RecordBatch>> {

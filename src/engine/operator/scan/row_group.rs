@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
-use arrow::datatypes::{ArrowPrimitiveType, DataType, FieldRef, Float32Type, Float64Type, Schema};
+use arrow::datatypes::{
+    ArrowPrimitiveType, DataType, FieldRef, Fields, Float32Type, Float64Type, Schema,
+};
 use datafusion::error::Result;
 use datafusion::parquet::arrow::ProjectionMask;
 use datafusion::parquet::arrow::arrow_reader::{
@@ -13,12 +15,12 @@ use datafusion::parquet::arrow::arrow_reader::{
 use datafusion::parquet::basic::Encoding;
 use object_store::ObjectMeta;
 
-use super::Wanted;
 use super::dictionary_keys::DictionaryKeys;
 use super::file::SharedFile;
 use super::float_lists::FloatLists;
 use super::pages::{OF_DICTIONARY, Pages, are_encoded};
 use crate::arrays::{strict_cast, unpacked};
+use crate::engine::operator::evaluate::unnamed_batch;
 
 const ROWS_PER_BATCH: usize = 1 << 14;
 /// A batch of lists holds about this many items.
@@ -76,7 +78,7 @@ impl RowGroup {
         object: &ObjectMeta,
         footer: &ArrowReaderMetadata,
         index: usize,
-        columns: &[Wanted],
+        columns: &Fields,
     ) -> Result<Self> {
         let (metadata, parquet_schema) =
             (footer.metadata().row_group(index), footer.parquet_schema());
@@ -84,15 +86,14 @@ impl RowGroup {
         let mut fields = footer.schema().fields().to_vec();
         let (mut roots, mut readers, mut widest) = (Vec::new(), Vec::new(), 1);
         for wanted in columns {
-            let root = footer.schema().index_of(&wanted.name)?;
+            let root = footer.schema().index_of(wanted.name())?;
             let leaf = (0..parquet_schema.num_columns())
                 .find(|&leaf| parquet_schema.get_column_root_idx(leaf) == root);
             let chunk = metadata.column(leaf.unwrap_or(0));
             widest = widest.max(chunk.num_values() as usize / rows.max(1));
             let kind = unpacked(fields[root].data_type());
-            let as_dictionary = wanted.any_layout
-                && is_same_kind(kind, &wanted.kind)
-                && are_encoded(chunk, &OF_DICTIONARY);
+            let as_dictionary =
+                is_same_kind(kind, wanted.data_type()) && are_encoded(chunk, &OF_DICTIONARY);
             let open = |encodings: &[Encoding]| Pages::open(&file, chunk, rows, encodings);
             let reader = own_reader(open, kind, as_dictionary)?;
             roots.extend(reader.is_none().then_some(root));
@@ -117,38 +118,36 @@ impl RowGroup {
         })
     }
 
-    pub fn next_batch(&mut self, columns: &[Wanted]) -> Result<Option<RecordBatch>> {
+    pub fn next_batch(&mut self, columns: &Fields) -> Result<Option<RecordBatch>> {
         let Some(batch) = self.batches.next().transpose()? else {
             return Ok(None);
         };
-        let column = |(wanted, reader): (&Wanted, &mut Option<Reader>)| {
+        let column = |(wanted, reader): (&FieldRef, &mut Option<Reader>)| {
             let array = match reader {
                 Some(read) => read(batch.num_rows())?,
-                None => Arc::clone(batch.column(batch.schema_ref().index_of(&wanted.name)?)),
+                None => Arc::clone(batch.column(batch.schema_ref().index_of(wanted.name())?)),
             };
-            Ok(("", in_table_type(array, wanted)?, true))
+            in_table_type(array, wanted)
         };
         let columns: Vec<_> = columns
             .iter()
             .zip(&mut self.readers)
             .map(column)
             .collect::<Result<_>>()?;
-        Ok(Some(RecordBatch::try_from_iter_with_nullable(columns)?))
+        Ok(Some(unnamed_batch(columns)?))
     }
 }
 
 /// A shard's types may be narrower than the table's.
-fn in_table_type(array: ArrayRef, wanted: &Wanted) -> Result<ArrayRef> {
-    if *array.data_type() == wanted.kind
-        || (wanted.any_layout && is_same_kind(array.data_type(), &wanted.kind))
-    {
+fn in_table_type(array: ArrayRef, wanted: &FieldRef) -> Result<ArrayRef> {
+    if is_same_kind(array.data_type(), wanted.data_type()) {
         return Ok(array);
     }
-    Ok(strict_cast(&array, &wanted.kind)?)
+    Ok(strict_cast(&array, wanted.data_type())?)
 }
 
 /// Whether two types differ in layout at most.
-fn is_same_kind(a: &DataType, b: &DataType) -> bool {
+pub fn is_same_kind(a: &DataType, b: &DataType) -> bool {
     let (a, b) = (unpacked(a), unpacked(b));
     a == b || (a.is_string() && b.is_string())
 }
