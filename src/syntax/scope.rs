@@ -240,13 +240,13 @@ fn without_joins(from: &TableWithJoins, tables: &mut Vec<TableWithJoins>) {
     }
 }
 
-/// Plans `SELECT * FROM tables`.
+/// Plans `SELECT 1 FROM tables`, since `*` takes time by the square of the columns.
 async fn columns_of(
     tables: Vec<TableWithJoins>,
     named: &Named,
     state: &SessionState,
 ) -> Result<Vec<Column>> {
-    let mut statement = parse("SELECT *", state)?;
+    let mut statement = parse("SELECT 1", state)?;
     if let Statement::Statement(statement) = &mut statement
         && let ast::Statement::Query(query) = &mut **statement
         && let SetExpr::Select(select) = &mut *query.body
@@ -258,5 +258,7 @@ async fn columns_of(
             cte_tables: named.iter().map(|(cte, _)| cte.clone()).collect(),
         });
     }
-    Ok(state.statement_to_plan(statement).await?.schema().columns())
+    let plan = state.statement_to_plan(statement).await?;
+    let tables = plan.inputs().into_iter();
+    Ok(tables.flat_map(|table| table.schema().columns()).collect())
 }
