@@ -76,7 +76,8 @@ def calls() -> Iterator[str]:
 
 
 def in_library(race: Race, workload: Workload) -> Timing:
-    command = [race.binary.parent / "examples" / "library", race.path(workload.table), workload.sql]
+    program = race.binary.parent / "examples" / "library"
+    command = [str(program), str(race.path(workload.table)), workload.sql]
     return race.best(lambda: Timing("library", float(subprocess.check_output(command)), None))
 
 
