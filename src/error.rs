@@ -178,6 +178,9 @@ fn reworded(text: &str) -> Option<String> {
                 .into(),
         );
     }
+    if text.contains("Unnest should be rewritten") {
+        return Some("a list is spread into rows last; filter them in an outer query".into());
+    }
     let parameter = between(text, "Placeholder '", "' was not provided")
         .or(text.strip_prefix("No value found for placeholder with name "))?;
     Some(format!("the parameter {parameter} has no value"))

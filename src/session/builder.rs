@@ -14,7 +14,7 @@ use super::spill::UnnamedFiles;
 use super::unnest::Repeated;
 use crate::engine::operator::{Mend, UseMetricsExec};
 use crate::files::{Files, KeepNan, Stores};
-use crate::syntax::Arithmetic;
+use crate::syntax::{Arithmetic, FloatComparisons, NanAbove};
 use crate::{Result, Session};
 
 /// Settings for a [`Session`].
@@ -63,10 +63,12 @@ impl SessionBuilder {
         let context = SessionContext::new_with_state(state.build());
         crate::register(&context)?;
         context.register_udf(Repeated.into());
-        context
-            .state_ref()
+        context.register_udf(NanAbove.into());
+        let state = context.state_ref();
+        state.write().register_expr_planner(Arc::new(Arithmetic))?;
+        state
             .write()
-            .register_expr_planner(Arc::new(Arithmetic))?;
+            .register_function_rewrite(Arc::new(FloatComparisons))?;
         Ok(Session {
             files: Files::of(&context),
             context,

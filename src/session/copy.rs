@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use arrow::array::RecordBatch;
-use arrow::datatypes::SchemaRef;
+use arrow::array::{ArrayRef, AsArray, RecordBatch, make_array};
+use arrow::compute::cast;
+use arrow::datatypes::{DataType, Float64Type, SchemaRef};
 use datafusion::catalog::streaming::StreamingTable;
 use datafusion::common::{exec_err, plan_err};
 use datafusion::datasource::file_format::file_type_to_format;
@@ -76,8 +77,8 @@ impl Session {
     async fn write(&self, mut copy: CopyTo, draft: &Draft) -> Result<Vec<RecordBatch>> {
         let query = Arc::unwrap_or_clone(copy.input);
         let query = self.context.execute_logical_plan(query).await?;
-        let is_csv = copy.file_type.get_ext() == "csv";
-        let rows = Rows::new(query.execute_stream().await?, &copy.partition_by, is_csv)?;
+        let format = copy.file_type.get_ext();
+        let rows = Rows::new(query.execute_stream().await?, &copy.partition_by, format)?;
         let table = StreamingTable::try_new(rows.schema.clone(), vec![Arc::new(rows)])?;
         let scan = self.context.read_table(Arc::new(table))?;
         copy.input = Arc::new(scan.into_unoptimized_plan());
@@ -140,9 +141,9 @@ struct Rows {
 }
 
 impl Rows {
-    fn new(stream: SendableRecordBatchStream, keys: &[String], is_csv: bool) -> Result<Self> {
+    fn new(stream: SendableRecordBatchStream, keys: &[String], format: String) -> Result<Self> {
         let keys = keys.to_vec();
-        let prepare = move |batch| writable(batch, &keys, is_csv);
+        let prepare = move |batch| writable(batch, &keys, &format);
         let schema = prepare(RecordBatch::new_empty(stream.schema()))?.schema();
         let batches = stream.map(move |batch| prepare(batch?));
         let stream = Box::pin(RecordBatchStreamAdapter::new(schema.clone(), batches));
@@ -153,8 +154,8 @@ impl Rows {
     }
 }
 
-fn writable(batch: RecordBatch, keys: &[String], is_csv: bool) -> Result<RecordBatch> {
-    let mut columns = Vec::new();
+fn writable(batch: RecordBatch, keys: &[String], format: &str) -> Result<RecordBatch> {
+    let (is_csv, mut columns) = (format == "csv", Vec::new());
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
         let name = field.name();
         let is_key = keys.contains(name);
@@ -167,6 +168,12 @@ fn writable(batch: RecordBatch, keys: &[String], is_csv: bool) -> Result<RecordB
         if is_csv && array.data_type().is_nested() {
             return plan_err!("COPY: CSV cannot hold {name}; spread it with .*, or write Parquet");
         }
+        // The engine would write NULL.
+        if format == "json" && !is_key && !is_finite(array)? {
+            return exec_err!(
+                "COPY: JSON cannot hold the infinity or NaN in {name}; write Parquet or CSV, or use -o"
+            );
+        }
         columns.push(match is_csv && !is_key {
             true => (
                 spreadsheet::inert(name),
@@ -177,6 +184,19 @@ fn writable(batch: RecordBatch, keys: &[String], is_csv: bool) -> Result<RecordB
         });
     }
     Ok(RecordBatch::try_from_iter_with_nullable(columns)?)
+}
+
+fn is_finite(array: &ArrayRef) -> Result<bool> {
+    if array.data_type().is_floating() {
+        let floats = cast(array, &DataType::Float64)?;
+        let mut floats = floats.as_primitive::<Float64Type>().iter().flatten();
+        return Ok(floats.all(f64::is_finite));
+    }
+    let data = array.to_data();
+    let children = data.child_data().iter().cloned().map(make_array);
+    children
+        .map(|child| is_finite(&child))
+        .process_results(|mut all| all.all(|it| it))
 }
 
 impl PartitionStream for Rows {

@@ -13,7 +13,7 @@ use datafusion::logical_expr::{
     ColumnarValue, ExprSchemable, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
     Signature, Volatility,
 };
-use datafusion::prelude::{Expr, cast};
+use datafusion::prelude::{Expr, cast, lit, nullif, trunc};
 use datafusion::sql::sqlparser::ast::BinaryOperator;
 
 #[derive(Debug)]
@@ -25,16 +25,28 @@ impl ExprPlanner for Arithmetic {
         mut expr: RawBinaryExpr,
         schema: &DFSchema,
     ) -> Result<PlannerResult<RawBinaryExpr>> {
+        if !matches!(
+            expr.op,
+            BinaryOperator::Divide | BinaryOperator::DuckIntegerDivide
+        ) {
+            return Ok(PlannerResult::Original(expr));
+        }
         // A parameter has no type yet.
         let is_whole = |side: &Expr| match side.get_type(schema) {
             Ok(DataType::Dictionary(_, kind)) => kind.is_integer(),
             kind => kind.is_ok_and(|kind| kind.is_integer() || kind.is_null()),
         };
+        let are_whole = is_whole(&expr.left) && is_whole(&expr.right);
         match expr.op {
-            BinaryOperator::Divide if is_whole(&expr.left) && is_whole(&expr.right) => {
+            BinaryOperator::Divide if are_whole => {
                 expr.left = cast(expr.left, DataType::Float64);
+                // A rate of no rows is undefined. A NaN would pass `>= 0.9`.
+                expr.right = nullif(cast(expr.right, DataType::Float64), lit(0.0));
             }
-            BinaryOperator::DuckIntegerDivide => expr.op = BinaryOperator::Divide,
+            BinaryOperator::DuckIntegerDivide if are_whole => expr.op = BinaryOperator::Divide,
+            BinaryOperator::DuckIntegerDivide => {
+                return Ok(PlannerResult::Planned(trunc(vec![expr.left / expr.right])));
+            }
             _ => {}
         }
         Ok(PlannerResult::Original(expr))

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod calls;
+mod floats;
 mod parse;
 mod projection;
 mod scope;
@@ -16,6 +17,7 @@ use futures::future::BoxFuture;
 
 pub use arithmetic::Arithmetic;
 pub use calls::named_argument;
+pub use floats::{FloatComparisons, NanAbove};
 pub use parse::parse;
 pub use scope::table_names;
 
@@ -31,6 +33,9 @@ pub async fn rewrite(statement: &mut Statement, state: &SessionState) -> Result<
         }
         Statement::CopyTo(copy) => {
             copy.partitioned_by.iter_mut().for_each(unquote);
+            if copy.target.ends_with(".jsonl") || copy.target.ends_with(".ndjson") {
+                copy.stored_as.get_or_insert("JSON".into());
+            }
             match &mut copy.source {
                 CopyToSource::Query(query) => rewrite_query(query, &[], state).await,
                 CopyToSource::Relation(name) => find_table(name, &[], state),

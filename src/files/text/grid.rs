@@ -65,7 +65,7 @@ impl<'a> Grid<'a> {
 
     fn tokenise(&mut self) -> Result<(), Fault> {
         let (text, width) = (self.text, self.layout.names.len());
-        records(text, self.layout.separator, |from, record| {
+        records(text, self.layout.separator, width == 1, |from, record| {
             let (start, line, found) = (record_start(text, from), record.as_slice(), record.len());
             if is_header(line, &self.layout.repeated_header) {
                 return Ok(());

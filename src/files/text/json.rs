@@ -26,6 +26,8 @@ const MAX_KEYS: usize = 1000;
 const POINT: Decimal = Decimal::Given(b'.');
 /// Python writes `NaN` and `Infinity`, which are not JSON. These numbers stand in for them.
 const STAND_INS: [(&str, &str); 2] = [("NaN", "0e9999"), ("Infinity", "1e9999")];
+/// Other writers, ours among them, put them in quotes.
+const QUOTED_FLOATS: [&str; 3] = [r#""NaN""#, r#""inf""#, r#""-inf""#];
 
 /// Visits each line that holds anything. An error from `visit` is the cause of a fault on that line.
 pub fn lines(text: &[u8], mut visit: impl FnMut(&str) -> Result<(), String>) -> Result<(), Fault> {
@@ -122,6 +124,7 @@ fn form(value: &str) -> Forms {
     match value.as_bytes() {
         [b'n', ..] => Forms::EMPTY,
         [b't' | b'f', ..] => Forms::BOOLEAN,
+        [b'"', ..] if QUOTED_FLOATS.contains(&value) => Forms::POINT,
         [b'"', ..] => Forms::TEXT,
         [b'[', ..] => Forms::ARRAY,
         [b'{', ..] => Forms::OBJECT,
@@ -243,7 +246,9 @@ impl Node {
     fn push(&mut self, value: &str) -> Option<()> {
         match (self, value.as_bytes()[0]) {
             (Self::Cells(cells, _), b'n') => cells.push(None),
-            (Self::Cells(cells, is_declared), b'"') if cells.holds_text() || *is_declared => {
+            (Self::Cells(cells, is_declared), b'"')
+                if cells.holds_text() || *is_declared || QUOTED_FLOATS.contains(&value) =>
+            {
                 let text = serde_json::from_str(value)
                     .map_or(value[1..value.len() - 1].into(), |Text(text)| text);
                 cells.push(Some(&text))

@@ -328,7 +328,7 @@ fn units(line: &Line) -> String {
 
 fn first_lines(tidy: &[u8], separator: Separator) -> Result<Vec<Line>, Fault> {
     let (mut lines, mut words, mut end) = (Vec::<Line>::new(), 0, 0);
-    let read = records(tidy, separator, |from, record| {
+    let read = records(tidy, separator, false, |from, record| {
         let start = record_start(tidy, from);
         if record.len() > MAX_COLUMNS {
             let cause = format!("the row has more than the limit of {MAX_COLUMNS} columns");

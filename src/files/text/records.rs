@@ -22,9 +22,11 @@ pub fn unquote(raw: &[u8]) -> (Cow<'_, str>, bool) {
 }
 
 /// Visits each record of tidy text that holds anything, with the end of the one before it.
+/// In a table of one column, `""` is how a missing value is written, and so is a record.
 pub fn records<E>(
     text: &[u8],
     separator: Separator,
+    has_one_column: bool,
     mut visit: impl FnMut(usize, ZeroCopyByteRecord) -> Result<(), E>,
 ) -> Result<(), E> {
     // Unless a line comes first, the tokeniser drops a byte-order mark, and so shifts the cells.
@@ -41,7 +43,8 @@ pub fn records<E>(
         let is_blank = could_be_blank(record.as_slice(), separator)
             && record
                 .iter()
-                .all(|cell| matches!(cell.trim_ascii(), b"" | b"\"\""));
+                .map(<[u8]>::trim_ascii)
+                .all(|cell| cell.is_empty() || (cell == b"\"\"" && !has_one_column));
         if !is_blank {
             visit(from, record)?;
         }

@@ -74,6 +74,10 @@ fn a_failed_copy_writes_nothing() {
     folder
         .sql("COPY (SELECT f1_ci(p, y) FROM t) TO 'o.csv'")
         .fails(1, &["spread it"]);
+    for curve in ["roc_curve(s, y)", "roc_curve(s, y).*"] {
+        let sql = format!("COPY (SELECT {curve} FROM t) TO 'o.json'");
+        folder.sql(&sql).fails(1, &["infinity or NaN"]);
+    }
     folder
         .sql("COPY t TO 'out/'")
         .fails(1, &["STORED AS parquet"]);
@@ -88,6 +92,17 @@ fn a_csv_file_keeps_its_order_and_runs_no_formula() {
         .sql("COPY (SELECT DISTINCT '=' || g AS f FROM t ORDER BY f DESC) TO 'o.csv'")
         .ok();
     assert_eq!(folder.read("o.csv"), "f\n'=b\n'=a\n");
+}
+
+#[test]
+fn json_lines_go_by_any_of_their_names() {
+    let folder = Folder::new();
+    for name in ["o.json", "o.jsonl", "o.ndjson"] {
+        folder
+            .sql(&format!("COPY (SELECT 0.5 AS a) TO '{name}'"))
+            .ok();
+        assert_eq!(folder.read(name), "{\"a\":0.5}\n");
+    }
 }
 
 #[test]

@@ -85,6 +85,7 @@ fn the_first_line_is_the_header_unless_it_fits_the_rows() {
         ("NA,1\n0.5,0\n", "column1|column2: ∅|1 / 0.5|0"),
         ("0,9;1\n0,7;0\n", "column1|column2: 0.9|1 / 0.7|0"),
         ("1,2\n", "column1|column2: 1|2"),
+        ("s\n1\n\"\"\n\n2\n", "s: 1 / ∅ / 2"),
         ("p,y\ncat,dog\n", "p|y: cat|dog"),
         ("p,y\n", "p|y: "),
         (

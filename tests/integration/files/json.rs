@@ -18,6 +18,20 @@ fn values_nest_and_keys_come_in_any_order() {
 }
 
 #[test]
+fn floats_that_json_lacks_may_be_in_quotes() {
+    let desk = Desk::with(
+        "t.jsonl",
+        r#"{"s": "inf", "t": "inf"}
+           {"s": 2, "t": "sup"}
+           {"s": "NaN", "t": "NaN"}"#,
+    );
+    assert_eq!(
+        desk.rows("SELECT s + 1, t FROM t"),
+        "inf|inf / 3.0|sup / NaN|NaN"
+    );
+}
+
+#[test]
 fn values_keep_their_meaning() {
     let desk = Desk::with(
         "t.jsonl",

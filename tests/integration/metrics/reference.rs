@@ -27,6 +27,7 @@ fn code(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
 fn returns(function: &Function) -> String {
     let Metric {
         range: (lowest, highest),
+        list_range,
         better,
         ..
     } = function.metric;
@@ -35,8 +36,12 @@ fn returns(function: &Function) -> String {
         Direction::Lower => "; lower is better",
         Direction::Neither => "",
     };
+    let of_lists = match list_range {
+        Some((_, most)) if most != highest => format!(", or to {most} for a list"),
+        _ => String::new(),
+    };
     match function.shape() {
-        Shape::Single(_) => format!("{lowest} to {highest}{better}")
+        Shape::Single(_) => format!("{lowest} to {highest}{of_lists}{better}")
             .replace("inf", "∞")
             .replace('-', "−"),
         shape => format!(
