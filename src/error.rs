@@ -146,6 +146,9 @@ fn cause(root: &DataFusionError) -> String {
         DataFusionError::ArrowError(error, _) if matches!(**error, ArrowError::DivideByZero) => {
             "division by zero".into()
         }
+        DataFusionError::NotImplemented(what) if what.starts_with("Unnest should be") => {
+            "a list is spread into rows last; filter them in an outer query".into()
+        }
         DataFusionError::NotImplemented(what) => format!("not supported: {what}"),
         other => {
             let text = other.message();
@@ -177,9 +180,6 @@ fn reworded(text: &str) -> Option<String> {
             "COPY: end the name in .csv, .json, .parquet or .arrow, or add STORED AS parquet"
                 .into(),
         );
-    }
-    if text.contains("Unnest should be rewritten") {
-        return Some("a list is spread into rows last; filter them in an outer query".into());
     }
     let parameter = between(text, "Placeholder '", "' was not provided")
         .or(text.strip_prefix("No value found for placeholder with name "))?;
