@@ -31,6 +31,7 @@ use parking_lot::Mutex;
 
 pub use failure::{Unreadable, is_unreadable};
 use format::Format;
+#[cfg(feature = "cli")]
 pub use format::without_compression;
 pub use listing::local_path;
 use listing::{Listing, Pipes};

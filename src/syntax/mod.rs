@@ -101,6 +101,7 @@ fn rewrite_query<'a>(
         let scope = first.unwrap_or_default();
         scope.resolve_order(&mut query.order_by)?;
         calls::rewrite(&mut query.order_by, &scope, state)?;
+        projection::order_by_names(query);
         projection::name_subqueries(query)
     }
     .boxed()

@@ -5,7 +5,8 @@ use std::hash::BuildHasher;
 use datafusion::common::plan_err;
 use datafusion::error::Result;
 use datafusion::sql::sqlparser::ast::{
-    AccessExpr, Expr, Ident, Select, SelectFlavor, SelectItem, SetExpr, VisitMut,
+    AccessExpr, Distinct, Expr, Ident, OrderByKind, Query, Select, SelectFlavor, SelectItem,
+    SetExpr, VisitMut,
 };
 use foldhash::quality::FixedState;
 
@@ -46,6 +47,31 @@ pub fn name_columns(select: &mut Select) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// After `DISTINCT`, DataFusion finds a key of `ORDER BY` in the result only by its name.
+pub fn order_by_names(query: &mut Query) {
+    let (SetExpr::Select(select), Some(OrderByKind::Expressions(keys))) = (
+        &*query.body,
+        query.order_by.as_mut().map(|order| &mut order.kind),
+    ) else {
+        return;
+    };
+    if select.distinct != Some(Distinct::Distinct) {
+        return;
+    }
+    // A number is a position, and a name may be another column's alias.
+    let is_computed = |key: &Expr| !matches!(key, Expr::Value(_) | Expr::Identifier(_));
+    for key in keys.iter_mut().filter(|key| is_computed(&key.expr)) {
+        for item in &select.projection {
+            if let SelectItem::ExprWithAlias { expr, alias } = item
+                && *expr == key.expr
+            {
+                key.expr = Expr::Identifier(alias.clone());
+                break;
+            }
+        }
+    }
 }
 
 /// DataFusion names a scalar subquery after its column alone, so two aggregates that differ only

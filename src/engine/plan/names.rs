@@ -41,9 +41,20 @@ pub fn unqualified(expr: &Expr) -> Expr {
         Expr::Column(column) => Ok(Transformed::yes(
             Column::new_unqualified(column.name).into(),
         )),
+        // A function that goes by its argument's name was put there by a rewrite.
+        Expr::ScalarFunction(ref call)
+            if matches!(&call.args[..], [only] if same_name(only, &expr)) =>
+        {
+            Ok(Transformed::yes(call.args[0].clone()))
+        }
+        Expr::Cast(cast) if matches!(*cast.expr, Expr::Literal(..)) => Ok(Transformed::yes(*cast.expr)),
         other => Ok(Transformed::no(other)),
     });
     unqualified.map_or_else(|_| expr.clone(), |unqualified| unqualified.data)
+}
+
+fn same_name(a: &Expr, b: &Expr) -> bool {
+    a.schema_name().to_string() == b.schema_name().to_string()
 }
 
 fn sql(expr: &Expr) -> String {
