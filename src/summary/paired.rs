@@ -65,20 +65,33 @@ impl Paired {
             points.clear();
             points.resize(length, Point::ORIGIN);
         }
-        for row in &self.rows {
-            let weight = weigh(row.weight);
-            let tp = weight * f64::from(u8::from(row.positive));
-            for (points, index) in rocs.iter_mut().zip(row.points) {
-                points[index as usize].tp += tp;
-                points[index as usize].fp += weight - tp;
+        // Weighing mispredicts branches, which would make the scattered writes wait for each other.
+        let mut weights = Vec::new();
+        for rows in self.rows.chunks(1024) {
+            weights.clear();
+            weights.extend(rows.iter().map(|row| weigh(row.weight)));
+            for (model, points) in rocs.iter_mut().enumerate() {
+                for (row, weight) in rows.iter().zip(&weights) {
+                    let point = &mut points[row.points[model] as usize];
+                    let tp = weight * f64::from(u8::from(row.positive));
+                    point.tp += tp;
+                    point.fp += weight - tp;
+                }
             }
         }
-        for points in rocs {
-            for index in 1..points.len() {
-                points[index].tp += points[index - 1].tp;
-                points[index].fp += points[index - 1].fp;
-            }
-            points.dedup();
-        }
+        rocs.iter_mut().for_each(accumulate);
     }
+}
+
+/// Turns steps into running totals, and leaves out those of no weight.
+fn accumulate(points: &mut Vec<Point>) {
+    let (mut total, mut last) = (Point::ORIGIN, 0);
+    for index in 1..points.len() {
+        let step = points[index];
+        total.tp += step.tp;
+        total.fp += step.fp;
+        last += usize::from(step.tp + step.fp > 0.0);
+        points[last] = total;
+    }
+    points.truncate(last + 1);
 }
