@@ -198,11 +198,12 @@ fn count_classes(
     }
 }
 
+/// An entry of a dictionary counts its rows below this bit, and its hits from it up.
+const HIT: u32 = 1 << 16;
+
 /// What [`Labelled::class_counts`] gives for one group, straight from the keys of dictionaries,
 /// with no pass to turn them into labels.
 pub fn class_counts_by_key(batch: &Batch) -> Option<(Vec<u32>, usize)> {
-    // An entry counts its rows below this bit, and its hits from it up.
-    const HIT: u32 = 1 << 16;
     let classes = batch.labeller.labels.all().len();
     let fits = batch.witnesses.len() == 1 && batch.rows.groups.len() < HIT as usize;
     let mut counts = counters(batch, 4 * classes).filter(|_| fits)?;
@@ -217,12 +218,7 @@ pub fn class_counts_by_key(batch: &Batch) -> Option<(Vec<u32>, usize)> {
     };
     let ((pred_keys, mut preds), (truth_keys, mut truths)) =
         (keyed(Role::Output)?, keyed(Role::Truth)?);
-    for (&pred, &truth) in pred_keys.iter().zip(&truth_keys) {
-        let (pred, truth) = (&mut preds[pred as usize], &mut truths[truth as usize]);
-        let row = 1 + HIT * u32::from(pred.0 == truth.0);
-        pred.1 += row;
-        truth.1 += row;
-    }
+    count_entries(&pred_keys, &truth_keys, &mut preds, &mut truths);
     for (side, entries) in [truths, preds].into_iter().enumerate() {
         let [of_miss, of_hit] = [1, 0].map(|other| Classes::slots(0, other)[side]);
         for (id, count) in entries {
@@ -231,4 +227,27 @@ pub fn class_counts_by_key(batch: &Batch) -> Option<(Vec<u32>, usize)> {
         }
     }
     Some((counts, classes))
+}
+
+/// Counts each row in its entries of both dictionaries. Inlined, it would run out of registers.
+#[inline(never)]
+fn count_entries(
+    pred_keys: &[i32],
+    truth_keys: &[i32],
+    preds: &mut [(LabelId, u32)],
+    truths: &mut [(LabelId, u32)],
+) {
+    let mut count = |pred_keys: &[i32], truth_keys: &[i32]| {
+        for (&pred, &truth) in pred_keys.iter().zip(truth_keys) {
+            let (pred, truth) = (&mut preds[pred as usize], &mut truths[truth as usize]);
+            let row = if pred.0 == truth.0 { 1 + HIT } else { 1 };
+            pred.1 += row;
+            truth.1 += row;
+        }
+    };
+    let (pred_keys, truth_keys) = (pred_keys.as_chunks::<8>(), truth_keys.as_chunks::<8>());
+    for (pred_keys, truth_keys) in pred_keys.0.iter().zip(truth_keys.0) {
+        count(pred_keys, truth_keys);
+    }
+    count(pred_keys.1, truth_keys.1);
 }

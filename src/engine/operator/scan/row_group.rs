@@ -22,7 +22,7 @@ use super::pages::{OF_DICTIONARY, Pages, are_encoded};
 use crate::arrays::{strict_cast, unpacked};
 use crate::engine::operator::evaluate::unnamed_batch;
 
-const ROWS_PER_BATCH: usize = 1 << 14;
+const ROWS_PER_BATCH: usize = 1 << 15;
 /// A batch of lists holds about this many items.
 const ITEMS_PER_BATCH: usize = 1 << 16;
 
