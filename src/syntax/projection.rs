@@ -15,6 +15,9 @@ use super::walk;
 use crate::metrics::Shape;
 use crate::naming::Names;
 
+/// Each field repeats the call, so spreads within spreads multiply.
+const MOST_INNER_SPREADS: usize = 2;
+
 pub fn name_columns(select: &mut Select) -> Result<()> {
     // The engine gives a bare `FROM t` no columns, and panics if it is a scalar subquery.
     if select.flavor == SelectFlavor::FromFirstNoSelect {
@@ -122,18 +125,33 @@ fn given_name(item: &SelectItem) -> Option<String> {
     Some(name.value.clone())
 }
 
+/// The `f(…)` of `f(…).*`.
+fn spread_call(expr: &Expr) -> Option<&Expr> {
+    let Expr::CompoundFieldAccess { root, access_chain } = expr else {
+        return None;
+    };
+    matches!(&access_chain[..], [AccessExpr::Dot(Expr::Identifier(field))] if field.value == "*")
+        .then_some(root)
+}
+
 /// Each field of `f(…).*`. DataFusion computes equal aggregates, and equal `unnest`s, once.
 fn spread(expr: &Expr) -> Result<Option<Vec<(&'static str, Expr)>>> {
-    let Expr::CompoundFieldAccess { root, access_chain } = expr else {
+    let Some(mut root) = spread_call(expr).cloned() else {
         return Ok(None);
     };
-    if !matches!(&access_chain[..], [AccessExpr::Dot(Expr::Identifier(field))] if field.value == "*")
-    {
-        return Ok(None);
+    let mut inner = 0;
+    walk::expressions(&mut root, |expr| {
+        inner += usize::from(spread_call(expr).is_some());
+        Ok(())
+    })?;
+    if inner > MOST_INNER_SPREADS {
+        return plan_err!(
+            "a call before .* may hold {MOST_INNER_SPREADS} more at most; name its subqueries in WITH"
+        );
     }
-    let (record, columns) = match shape_of(root) {
-        Some(Shape::Record(columns)) => ((**root).clone(), columns),
-        Some(Shape::Rows(columns)) => (call("unnest", vec![(**root).clone()]), columns),
+    let (record, columns) = match shape_of(&root) {
+        Some(Shape::Record(columns)) => (root, columns),
+        Some(Shape::Rows(columns)) => (call("unnest", vec![root]), columns),
         _ => return plan_err!(".* spreads a metric that has several fields, which {root} is not"),
     };
     let field = |name| Expr::CompoundFieldAccess {

@@ -209,6 +209,12 @@ async fn deep_statements_run_or_are_refused() {
         .await;
     assert!(error.unwrap_err().to_string().contains("nested too deeply"));
     assert!(session.sql(&chain(" + id", 200)).await.is_ok());
+    let spreads = |depth| {
+        let level = "SELECT f1_ci(1, 1) FILTER (WHERE EXISTS (";
+        format!("{}SELECT 1{}", level.repeat(depth), ")).*".repeat(depth))
+    };
+    let error = session.sql(&spreads(8)).await.unwrap_err();
+    assert!(error.to_string().contains("before .*"), "{error}");
     let withs = |depth| {
         format!(
             "{}SELECT 1{}",
