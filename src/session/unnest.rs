@@ -1,8 +1,8 @@
 //! DataFusion believes that the keys of a `GROUP BY` still tell rows apart after `unnest`. It
 //! then drops the other keys of an `ORDER BY` or a `GROUP BY`, and a `DISTINCT` altogether.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use arrow::datatypes::DataType;
 use datafusion::common::tree_node::Transformed;
@@ -12,12 +12,13 @@ use datafusion::logical_expr::planner::{
     PlannedRelation, RelationPlanner, RelationPlannerContext, RelationPlanning,
 };
 use datafusion::logical_expr::{
-    ColumnarValue, LogicalPlan, Projection, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
-    Signature, Volatility,
+    ColumnarValue, LogicalPlan, Projection, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
 };
 use datafusion::prelude::Expr;
 use datafusion::sql::parser::Statement;
 use datafusion::sql::sqlparser::ast::TableFactor;
+
+use crate::syntax::ONE_ARGUMENT;
 
 /// Plans a statement with no such belief.
 pub async fn plan(statement: Statement, mut state: SessionState) -> Result<LogicalPlan> {
@@ -86,9 +87,7 @@ impl ScalarUDFImpl for Repeated {
     }
 
     fn signature(&self) -> &Signature {
-        static ONE: LazyLock<Signature> =
-            LazyLock::new(|| Signature::any(1, Volatility::Immutable));
-        &ONE
+        &ONE_ARGUMENT
     }
 
     fn return_type(&self, arguments: &[DataType]) -> Result<DataType> {

@@ -11,10 +11,12 @@ use datafusion::logical_expr::planner::{
 use datafusion::logical_expr::simplify::{ExprSimplifyResult, SimplifyContext};
 use datafusion::logical_expr::{
     ColumnarValue, ExprSchemable, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl,
-    Signature, Volatility,
+    Signature,
 };
 use datafusion::prelude::{Expr, cast, lit, nullif, trunc};
 use datafusion::sql::sqlparser::ast::BinaryOperator;
+
+use super::ONE_ARGUMENT;
 
 #[derive(Debug)]
 pub struct Arithmetic;
@@ -25,25 +27,19 @@ impl ExprPlanner for Arithmetic {
         mut expr: RawBinaryExpr,
         schema: &DFSchema,
     ) -> Result<PlannerResult<RawBinaryExpr>> {
-        if !matches!(
-            expr.op,
-            BinaryOperator::Divide | BinaryOperator::DuckIntegerDivide
-        ) {
-            return Ok(PlannerResult::Original(expr));
-        }
         // A parameter has no type yet.
         let is_whole = |side: &Expr| match side.get_type(schema) {
             Ok(DataType::Dictionary(_, kind)) => kind.is_integer(),
             kind => kind.is_ok_and(|kind| kind.is_integer() || kind.is_null()),
         };
-        let are_whole = is_whole(&expr.left) && is_whole(&expr.right);
+        let are_whole = || is_whole(&expr.left) && is_whole(&expr.right);
         match expr.op {
-            BinaryOperator::Divide if are_whole => {
+            BinaryOperator::Divide if are_whole() => {
                 expr.left = cast(expr.left, DataType::Float64);
                 // A rate of no rows is undefined. A NaN would pass `>= 0.9`.
                 expr.right = nullif(cast(expr.right, DataType::Float64), lit(0.0));
             }
-            BinaryOperator::DuckIntegerDivide if are_whole => expr.op = BinaryOperator::Divide,
+            BinaryOperator::DuckIntegerDivide if are_whole() => expr.op = BinaryOperator::Divide,
             BinaryOperator::DuckIntegerDivide => {
                 return Ok(PlannerResult::Planned(trunc(vec![expr.left / expr.right])));
             }
@@ -68,15 +64,14 @@ impl ExprPlanner for Arithmetic {
 
 fn count_booleans(function: &str, arguments: &mut [Expr]) {
     if let ("sum" | "avg", [argument]) = (function, arguments) {
-        let as_number = AsNumber(Signature::any(1, Volatility::Immutable));
-        *argument = ScalarUDF::from(as_number).call(vec![std::mem::take(argument)]);
+        *argument = ScalarUDF::from(AsNumber).call(vec![std::mem::take(argument)]);
     }
 }
 
 /// Casts a Boolean to an integer. It is a function because planners of aggregates are shown no
 /// types, and it leaves the plan as soon as they are known.
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct AsNumber(Signature);
+struct AsNumber;
 
 impl ScalarUDFImpl for AsNumber {
     fn name(&self) -> &str {
@@ -84,7 +79,7 @@ impl ScalarUDFImpl for AsNumber {
     }
 
     fn signature(&self) -> &Signature {
-        &self.0
+        &ONE_ARGUMENT
     }
 
     fn schema_name(&self, arguments: &[Expr]) -> Result<String> {

@@ -1,6 +1,6 @@
 //! Comparing floats as their author means.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use arrow::array::{ArrayRef, AsArray};
 use arrow::datatypes::{ArrowPrimitiveType, DataType, Float32Type, Float64Type};
@@ -12,9 +12,11 @@ use datafusion::logical_expr::expr::InList;
 use datafusion::logical_expr::expr_rewriter::FunctionRewrite;
 use datafusion::logical_expr::{
     Between, BinaryExpr, ColumnarValue, ExprSchemable, Operator, ScalarFunctionArgs, ScalarUDF,
-    ScalarUDFImpl, Signature, Volatility,
+    ScalarUDFImpl, Signature,
 };
 use datafusion::prelude::{Expr, cast};
+
+use super::ONE_ARGUMENT;
 
 /// A number beside a Float32 is read as one, so that a score of 0.7 is `>= 0.7`. Every NaN is above
 /// every number, where Arrow puts those with a sign bit, such as that of `0.0 / 0.0`, below.
@@ -86,9 +88,7 @@ impl ScalarUDFImpl for NanAbove {
     }
 
     fn signature(&self) -> &Signature {
-        static ONE: LazyLock<Signature> =
-            LazyLock::new(|| Signature::any(1, Volatility::Immutable));
-        &ONE
+        &ONE_ARGUMENT
     }
 
     fn schema_name(&self, arguments: &[Expr]) -> Result<String> {

@@ -8,8 +8,11 @@ mod projection;
 mod scope;
 pub mod walk;
 
+use std::sync::LazyLock;
+
 use datafusion::error::Result;
 use datafusion::execution::SessionState;
+use datafusion::logical_expr::{Signature, Volatility};
 use datafusion::sql::parser::{CopyToSource, Statement};
 use datafusion::sql::sqlparser::ast::{self, Cte, Query, Select, SetExpr};
 use futures::FutureExt;
@@ -22,6 +25,10 @@ pub use parse::parse;
 pub use scope::table_names;
 
 use self::scope::{Scope, find_table};
+
+/// Of the functions that rewrites wrap around an expression.
+pub static ONE_ARGUMENT: LazyLock<Signature> =
+    LazyLock::new(|| Signature::any(1, Volatility::Immutable));
 
 pub async fn rewrite(statement: &mut Statement, state: &SessionState) -> Result<()> {
     match walk::explained(statement) {
